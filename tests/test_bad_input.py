@@ -111,6 +111,9 @@ REFUSALS = {
     (ValueError, "no coefficients"): """
         cp.scipy.interpolate.PPoly(floats(3, 3), floats(4)).extend(floats(0, 1), device([2]))
     """,
+    (TypeError, "one value for each axis"): """
+        cp.scipy.ndimage.generic_filter(matrix(), cp.max, holding_itself())
+    """,
     (ValueError, "negative dimensions"): "cp.fromfunction(cp.add, (2, -1))",
     (ValueError, "must be positive"): "cp.scipy.signal.wiener(floats(4), -3)",
     (ValueError, "detrend made shape"): "cp.scipy.signal.periodogram(floats(4), detrend=len)",

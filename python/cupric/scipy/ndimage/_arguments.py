@@ -27,6 +27,8 @@ def per_axis(value: Any, count: int) -> list[Any]:
     values = list(value)
     if len(values) != count:
         raise RuntimeError(f"expected a value for each of {count} axes, got {len(values)}")
+    if any(isinstance(each, list | tuple) for each in values):
+        raise TypeError("expected one value for each axis, got a sequence for one of them")
     return values
 
 
