@@ -137,9 +137,41 @@ def test_assigning_a_formula_of_the_same_elements_is_one_launch(rows):
         clipped = cp.clip(a[:, 0], -1, 1)
         shifted = clipped + 1
         a[:, 0] = clipped
+        cp.eval(a)
     assert (n.launches, n.allocations) == (1, 0)
     a[1:] = 5
     expected = host[:, 0].clip(-1, 1)
     assert_matches(
         (clipped, shifted, a[0]), (expected, expected + 1, np.r_[expected[0], host[0, 1]])
     )
+
+
+def rolled_difference(xp, flux):
+    return xp.roll(flux, 1, 0) - xp.roll(flux, -1, 0)
+
+
+def sliced_difference(xp, flux):
+    return flux[2:] - flux[:-2]
+
+
+@pytest.mark.parametrize("difference", [rolled_difference, sliced_difference])
+def test_the_fluxes_of_a_large_stencil_share_a_launch(difference):
+    def step(xp, h, q):
+        return sum(difference(xp, q**2 / h + k * h) for k in range(1, 4))
+
+    hosts = [abs(values((400, 400), "f8", seed=seed)) + 1 for seed in range(2)]
+    h, q = map(cp.asarray, hosts)
+    with counting() as n:
+        cp.eval(result := step(cp, h, q))
+    assert n.launches == 2
+    assert np.array_equal(result.get(), step(np, *hosts))
+
+
+@pytest.mark.parametrize("changed", ["operand", "source"])
+def test_a_roll_of_a_large_pending_value_is_not_changed_by_writes(changed):
+    host = values((400, 400), "f8")
+    operand = cp.asarray(host)
+    source = operand * 2
+    rolled = cp.roll(source, 1, 1)
+    {"operand": operand, "source": source}[changed][5] = 0
+    assert np.array_equal(rolled.get(), np.roll(host * 2, 1, 1))

@@ -20,7 +20,7 @@ pub(super) const MAX_OUTPUTS: usize = 16;
 const LOOKAHEAD: usize = 256;
 
 /// A value of this weight is likely to share work with the heavy values that were recorded alongside it.
-const HEAVY: usize = 24;
+pub(super) const HEAVY: usize = 24;
 
 /// A buffer of this size is worth extra launches to reuse.
 pub(super) const LARGE_BYTES: usize = 1 << 20;
@@ -48,6 +48,7 @@ impl Graph {
 
     /// Launches every live value of the chosen streams.
     pub fn flush(&mut self, chosen: impl Fn(&Stream) -> bool) -> Result<()> {
+        self.write_columns_on(&chosen)?;
         self.launch(&self.live(|node| chosen(&node.stream)))?;
         self.linked.prune(&self.key);
         self.unlinked.prune(&self.key);
@@ -58,12 +59,19 @@ impl Graph {
     }
 
     pub fn launch_arrays(&mut self, arrays: &[&Array]) -> Result<()> {
+        arrays.iter().try_for_each(|array| self.write_columns_of(array))?;
         let versions: Versions = collected(arrays.iter().map(|array| self.version_of(array).clone()));
         self.launch(&versions)
     }
 
     /// The buffer of `array`, for work on `stream` to read.
     pub fn readable(&mut self, array: &Array, stream: &Stream) -> Result<Arc<Buffer>> {
+        self.write_columns_of(array)?;
+        self.stored(array, stream)
+    }
+
+    /// [`Graph::readable`], but any columns go on waiting.
+    pub(super) fn stored(&mut self, array: &Array, stream: &Stream) -> Result<Arc<Buffer>> {
         let version = self.version_of(array);
         match version.node(&self.key) {
             Some(node) if node.estimate.weight.get() >= HEAVY => {
@@ -106,6 +114,9 @@ impl Graph {
 
     /// Stores those of `versions` that are pending, each on the stream where it was recorded.
     pub(super) fn launch(&mut self, versions: &[Arc<Version>]) -> Result<()> {
+        if let Some(others) = self.write_columns_among(versions)? {
+            return self.launch(&others);
+        }
         self.launch_waiting(versions)?;
         match versions {
             [] => Ok(()),
@@ -271,7 +282,7 @@ impl Graph {
         let mut obstacles = Versions::new();
         match blocked {
             Blocked::Failed(error) => return Err(error),
-            Blocked::On(version) => obstacles.push(version),
+            Blocked::On(versions) => obstacles = versions,
             Blocked::Full(_) => {
                 for root in roots {
                     match *root {

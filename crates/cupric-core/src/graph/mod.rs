@@ -3,17 +3,19 @@
 //! An [`Allocation`] has a current version, which is stored in a buffer or pending as a node. A node's
 //! operands are versions, so what it will read never changes. One lock guards them all.
 //!
-//! - `record` makes nodes, and `limits` keeps them bounded in number and in the memory they hold.
+//! - `record` and `gathers` make nodes, and `limits` keeps them bounded in number and in the memory they hold.
 //! - `readers` finds the nodes that read a version.
 //! - `region` fuses nodes into one kernel body, as far as `pricing` advises, and `launch` stores versions with it.
 //! - `reduction` has the nodes of large reductions, which wait so that `siblings` can launch them together.
 //! - `selection` has the nodes that masks make, which `spread` turns back into whole arrays.
-//! - `write` is the only way to change a buffer, and clears what `facts` knows of it.
+//! - `write` is the only way to change a buffer, and clears what `facts` knows of it. It lets `columns` wait.
 
+mod columns;
 mod consume;
 mod cost;
 mod external;
 mod facts;
+mod gathers;
 mod host_copy;
 mod launch;
 mod limits;
@@ -24,7 +26,6 @@ mod record;
 mod reduction;
 mod region;
 mod selection;
-mod shifts;
 mod siblings;
 mod spread;
 mod sweep;
@@ -56,6 +57,8 @@ pub(crate) struct Graph {
     unlinked: readers::PendingList,
     /// The reductions that are to share the next kernel.
     waiting: readers::PendingList,
+    /// The writes that are to share a kernel.
+    columns: Option<columns::Columns>,
     limits: limits::Limits,
     /// Whether others can see the work of this operation, so that the driver must have it by the end.
     is_watched: Cell<bool>,
@@ -67,6 +70,7 @@ static GRAPH: LazyLock<Mutex<Graph>> = LazyLock::new(|| {
         linked: Default::default(),
         unlinked: Default::default(),
         waiting: Default::default(),
+        columns: None,
         limits: Default::default(),
         is_watched: Cell::new(false),
     })
@@ -89,7 +93,11 @@ pub(crate) fn with<T>(mut operation: impl FnMut(&mut Graph) -> Result<T>) -> Res
     };
     graph.release_held_memory_when_due()?;
     let result = match operation(&mut graph) {
-        Err(Error::OutOfMemory { .. }) => graph.release_held_memory().and_then(|()| operation(&mut graph)),
+        Err(Error::OutOfMemory { .. }) => {
+            // Columns that cannot be written yet go on waiting, and raise where they are needed.
+            _ = graph.write_columns_on(|_| true);
+            graph.release_held_memory().and_then(|()| operation(&mut graph))
+        }
         result => result,
     };
     if graph.is_watched.take() {

@@ -33,7 +33,7 @@ pub(super) struct Node {
 
 pub(super) enum Op {
     Apply(&'static Function, Signature),
-    /// Reads a stored version at the byte offsets that the one operand gives, and as many units further on as
+    /// Reads a version, which is stored first, at the byte offsets that the one operand gives, and as many units further on as
     /// the map does.
     Gather(Arc<Version>, Box<(Window, IndexMap)>),
     /// Its operands are over the shape of its own, so no kernel can compute it on the way.

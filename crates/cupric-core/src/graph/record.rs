@@ -8,6 +8,7 @@ use cupric_ir::DType;
 use super::cost::Estimate;
 use super::facts::Integers;
 use super::node::{Node, Op, Operand, Operands, View};
+use super::region::Pattern;
 use super::version::Version;
 use super::{Allocation, FUSION, Graph};
 use crate::device::note_in_capture;
@@ -29,6 +30,13 @@ pub(crate) fn unit_of(array: &Array) -> usize {
     let bits =
         steps.fold(array.layout.offset | array.dtype.size() as isize, |bits, (stride, _)| bits | stride);
     1 << bits.trailing_zeros()
+}
+
+#[inline]
+pub(super) fn pattern_of(array: &Array) -> Pattern {
+    let unit = unit_of(array);
+    let map = IndexMap::in_units(array.shape(), array.layout.offset, array.strides(), unit);
+    Pattern { map, unit, size: array.dtype.size() }
 }
 
 /// The span of a non-empty array, for gathers and scatters.
@@ -98,30 +106,6 @@ impl Graph {
         self.record(node, None, may_wait(call.arrays()))
     }
 
-    /// `offsets` choose among `corners`, the first elements of slices of `source` that have the strides `steps`.
-    pub fn record_gather(
-        &mut self,
-        [source, corners, offsets]: [&Array; 3],
-        steps: &[isize],
-        clamps: bool,
-        layout: &Layout,
-    ) -> Result<Allocation> {
-        let stream = source.device().current_stream();
-        if !clamps
-            && let Some(allocation) = self.record_shift_of_shift([source, offsets], steps, layout, &stream)?
-        {
-            return Ok(allocation);
-        }
-        self.readable(source, &stream)?;
-
-        let window = Window { unit: unit_of(source), clamps, ..window_of(corners) };
-        let along = IndexMap::in_units(&layout.shape, 0, steps, window.unit);
-        let op = Op::Gather(self.version_of(source).clone(), Box::new((window, along)));
-        let node = self.node(op, &[offsets_into(source, offsets)], layout, source.dtype, stream)?;
-        let integers = self.integers_of(source, &node.stream).map(Integers::repeated);
-        self.record(node, integers, may_wait([source, offsets].into_iter()))
-    }
-
     #[inline(always)]
     pub(super) fn record(
         &mut self,
@@ -188,6 +172,7 @@ impl Graph {
                 }
             };
             array.check_device(stream.device())?;
+            self.write_columns_in(array)?;
             let size = array.dtype.size();
             let in_step = |dense: &[isize]| {
                 let mut strides = array.strides().iter().zip(dense);

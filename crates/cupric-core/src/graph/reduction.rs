@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use cupric_ir::{DType, Scalar};
-use hashbrown::HashSet;
+use hashbrown::HashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::external::positions;
@@ -47,11 +47,15 @@ pub(super) struct Deferred {
 }
 
 /// Some versions, with all that the pending ones among them read, down to the results of reductions.
-pub(super) struct Below(HashSet<*const Version>);
+pub(super) struct Below<'a>(HashMap<*const Version, &'a Version>);
 
-impl Below {
+impl Below<'_> {
     pub fn has(&self, version: &Arc<Version>) -> bool {
-        self.0.contains(&Arc::as_ptr(version))
+        self.0.contains_key(&Arc::as_ptr(version))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Version> {
+        self.0.values().copied()
     }
 }
 
@@ -112,11 +116,12 @@ impl Graph {
         Ok(results)
     }
 
-    /// A buffer for a new array, after the launch of the waiting reductions if that could free any memory.
+    /// A buffer for a new array, after the launch of the waiting reductions and columns if that could free any memory.
     pub fn allocate(&mut self, stream: &Stream, bytes: usize) -> Result<Buffer> {
         if self.waiting.iter(&self.key).any(|version| self.bytes_held_by(&version) > 0) {
             self.launch_waiting(&[])?;
         }
+        self.release_columns()?;
         stream.allocate(bytes)
     }
 
@@ -167,17 +172,17 @@ impl Graph {
         if let Op::Reduce(deferred) = &version.node(&self.key)?.op { Some(deferred) } else { None }
     }
 
-    pub(super) fn below<'a>(&'a self, tops: impl Iterator<Item = &'a Arc<Version>>) -> Below {
-        let (mut seen, mut stack) = (HashSet::new(), Vec::from_iter(tops));
+    pub(super) fn below<'a>(&'a self, tops: impl Iterator<Item = &'a Arc<Version>>) -> Below<'a> {
+        let (mut seen, mut stack) = (HashMap::new(), Vec::from_iter(tops));
         while let Some(version) = stack.pop() {
-            if seen.insert(Arc::as_ptr(version)) && self.deferred(version).is_none() {
+            if seen.insert(Arc::as_ptr(version), &**version).is_none() && self.deferred(version).is_none() {
                 stack.extend(version.node(&self.key).into_iter().flat_map(|node| node.sources()));
             }
         }
         Below(seen)
     }
 
-    /// Whether `version` is one of the reductions `members`, or reads any.
+    /// Whether `version` is one of `members`, or reads any.
     pub(super) fn reads_any(&self, version: &Arc<Version>, members: &[Arc<Version>]) -> bool {
         let below = self.below([version].into_iter());
         members.iter().any(|member| below.has(member))
@@ -196,9 +201,10 @@ impl Graph {
         let is_staged = stage > 0 || members.iter().any(|member| member.stage > 0);
         let theirs = self.below(members.iter().flat_map(|member| member.sources()));
         let group = Vec::from_iter(members.iter().chain([&new]).map(|member| &member.reduce));
+        let unshared = own.0.keys().filter(|version| !theirs.0.contains_key(*version)).count();
         let joins = stage < MAX_STAGES
-            && !own.0.is_disjoint(&theirs.0)
-            && own.0.difference(&theirs.0).count() <= MAX_NEW_VALUES
+            && unshared < own.0.len()
+            && unshared <= MAX_NEW_VALUES
             && Reduce::go_together(&group, &new.shape)
             && (!is_staged || group.iter().all(|reduce| reduce.has_whole_rows(&new.shape)));
         joins.then_some(stage)

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use cupric_ir::DType;
-
+use cupric_ir::{DType, Scalar};
 use smallvec::SmallVec;
 
+use super::launch::LARGE_BYTES;
 use super::node::{Node, Op, Operand, View};
 use super::pricing::{Choice, Reader, Reading, Regrets};
-use super::version::{Content, Version};
+use super::version::{Content, Version, Versions};
 use super::{Graph, Key};
 use crate::device::Buffer;
 use crate::function::COPY;
@@ -36,8 +36,8 @@ pub(super) enum Root<'a> {
 
 /// Why the roots cannot be fused as they stand.
 pub(super) enum Blocked {
-    /// This version must be stored first.
-    On(Arc<Version>),
+    /// These versions, of one shape, must be stored first.
+    On(Versions),
     /// The kernel grew too large at the root of this position.
     Full(usize),
     Failed(Error),
@@ -82,7 +82,7 @@ pub(super) struct Leaf {
 }
 
 /// Elements of `size` bytes, `unit · map(i)` bytes into a buffer.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub(super) struct Pattern {
     pub map: IndexMap,
     pub unit: usize,
@@ -108,6 +108,7 @@ struct Visit {
 }
 
 struct Region<'a> {
+    graph: &'a Graph,
     key: &'a Key,
     regrets: &'a Regrets,
     /// Nodes that were born since, with all below them, still have the estimates that they were recorded with.
@@ -128,6 +129,14 @@ struct Region<'a> {
     /// How much was computed before of the readers above that are now being stored. They need no operand again.
     settled: usize,
     reader: Reader,
+    /// What must be stored first. While there is any, the walk goes on only to find more.
+    obstacles: Versions,
+}
+
+/// Why a walk ends early.
+enum Stop {
+    Blocked,
+    Failed(Error),
 }
 
 pub(super) fn fuse<'a>(
@@ -140,6 +149,7 @@ pub(super) fn fuse<'a>(
     let (fused, leaves) = (Box::new(Fused::new(shape)), Vec::with_capacity(8));
     let plan = Plan { fused, roots: SmallVec::new(), leaves, kept: Vec::new() };
     let mut region = Region {
+        graph,
         key: &graph.key,
         regrets: &graph.limits.regrets,
         last_store: graph.limits.last_store,
@@ -154,6 +164,7 @@ pub(super) fn fuse<'a>(
         room_to_keep: if keeping == Keeping::Nowhere { 0 } else { MAX_KEPT },
         by_row: None,
         settled: 0,
+        obstacles: Versions::new(),
         reader: match roots.first() {
             Some(Root::Version(version)) if !version.node(&graph.key).is_some_and(Node::is_copy) => {
                 Reader::Value
@@ -163,11 +174,15 @@ pub(super) fn fuse<'a>(
         },
     };
     for (position, &root) in roots.iter().enumerate() {
-        let step = region.root(root)?;
-        region.plan.roots.push(step);
-        if region.plan.fused.is_full() {
-            return Err(Blocked::Full(position));
+        match region.root(root) {
+            Err(Stop::Failed(error)) => return Err(Blocked::Failed(error)),
+            Ok(step) if !region.plan.fused.is_full() => region.plan.roots.push(step),
+            _ if region.obstacles.is_empty() => return Err(Blocked::Full(position)),
+            _ => break,
         }
+    }
+    if !region.obstacles.is_empty() {
+        return Err(Blocked::On(region.obstacles));
     }
     for (node, share) in &region.inlined {
         node.estimate.computed.set(node.estimate.computed.get() + share);
@@ -176,7 +191,7 @@ pub(super) fn fuse<'a>(
 }
 
 impl<'a> Region<'a> {
-    fn root(&mut self, root: Root<'a>) -> Result<StepId, Blocked> {
+    fn root(&mut self, root: Root<'a>) -> Result<StepId, Stop> {
         match root {
             Root::Version(version) => {
                 let node = version.node(self.key).expect("only pending versions are roots");
@@ -213,7 +228,7 @@ impl<'a> Region<'a> {
     }
 
     /// Computes the elements of `node` that `map` picks, unless that map cannot be pushed to its operands.
-    fn node(&mut self, node: &'a Node, map: MapId) -> Result<Option<StepId>, Blocked> {
+    fn node(&mut self, node: &'a Node, map: MapId) -> Result<Option<StepId>, Stop> {
         if let Op::Select(_) | Op::Reduce(_) = node.op {
             return Ok(None);
         }
@@ -247,8 +262,9 @@ impl<'a> Region<'a> {
                 else {
                     return Ok(None);
                 };
-                let buffer =
-                    source.buffer(self.key).expect("a gather's source is stored when it is recorded");
+                let Some(buffer) = source.buffer(self.key) else {
+                    return self.block_on(source, node.dtype).map(Some);
+                };
                 self.add_leaf(source, buffer, None)?;
                 self.plan.fused.gather(buffer, window, inputs[0], [&self.maps[along], &self.maps[varies]])
             }
@@ -262,7 +278,7 @@ impl<'a> Region<'a> {
         &mut self,
         operand: &'a Operand,
         locate: impl Fn(&mut Region, Option<&IndexMap>) -> Option<MapId>,
-    ) -> Result<Option<StepId>, Blocked> {
+    ) -> Result<Option<StepId>, Stop> {
         match operand {
             Operand::Scalar(scalar) => Ok(Some(self.plan.fused.scalar(*scalar))),
             Operand::Ramp(map) => {
@@ -275,7 +291,7 @@ impl<'a> Region<'a> {
         }
     }
 
-    fn view(&mut self, view: &'a View, map: MapId) -> Result<StepId, Blocked> {
+    fn view(&mut self, view: &'a View, map: MapId) -> Result<StepId, Stop> {
         let (version, how) = (&view.version, (map, view.dtype, view.unit));
         let (mut earlier, mut reads, unit) =
             (self.last_visit(version), Reads::default(), usize::from(view.unit));
@@ -298,13 +314,39 @@ impl<'a> Region<'a> {
                 )?;
                 step
             }
-            Content::Pending(node) if view.dtype == node.dtype && unit == node.dtype.size() => {
-                self.inline(version, node, map, reads)?
+            Content::Pending(node) => {
+                let is_plain = view.dtype == node.dtype && unit == node.dtype.size();
+                let may_inline = is_plain && !self.is_obstacle(version);
+                match if may_inline { self.inline(version, node, map, reads)? } else { None } {
+                    Some(step) => step,
+                    None => self.block_on(version, view.dtype)?,
+                }
             }
-            Content::Pending(_) => return Err(Blocked::On(version.clone())),
         };
         self.add_visit(version, how, step);
         Ok(step)
+    }
+
+    #[inline]
+    fn is_obstacle(&self, version: &Arc<Version>) -> bool {
+        self.obstacles.iter().any(|other| Arc::ptr_eq(other, version))
+    }
+
+    /// Notes that the pending `version` must be stored first. If it is large, a stand-in of `dtype` lets the walk go on
+    /// to others that can share its kernel.
+    #[cold]
+    fn block_on(&mut self, version: &Arc<Version>, dtype: DType) -> Result<StepId, Stop> {
+        let [node, first] = [version, self.obstacles.first().unwrap_or(version)]
+            .map(|version| version.node(self.key).expect("obstacles are pending"));
+        let goes_on = first.bytes() >= LARGE_BYTES && !self.plan.fused.is_full();
+        if same(&node.shape, &first.shape) && !self.is_obstacle(version) {
+            // Once its operand is stored, this may be cheap to compute.
+            if !self.obstacles.is_empty() && self.graph.reads_any(version, &self.obstacles) {
+                return Err(Stop::Blocked);
+            }
+            self.obstacles.push(version.clone());
+        }
+        if goes_on { Ok(self.plan.fused.scalar(Scalar::int(dtype, 0))) } else { Err(Stop::Blocked) }
     }
 
     #[inline]
@@ -329,8 +371,8 @@ impl<'a> Region<'a> {
         version: &Arc<Version>,
         buffer: &Buffer,
         pattern: Option<Pattern>,
-    ) -> Result<(), Blocked> {
-        buffer.use_on(self.stream).map_err(Blocked::Failed)?;
+    ) -> Result<(), Stop> {
+        buffer.use_on(self.stream).map_err(Stop::Failed)?;
         self.plan.leaves.push(Leaf { version: version.clone(), pattern });
         Ok(())
     }
@@ -343,14 +385,15 @@ impl<'a> Region<'a> {
                 || Footprint::new(0, self.shape, map, 1, 1).width as usize == self.points)
     }
 
-    /// Computes the pending `version`, whose node is `node`, after earlier `reads` of its elements.
+    /// Computes the pending `version`, whose node is `node`, after earlier `reads` of its elements, unless it must be
+    /// stored first.
     fn inline(
         &mut self,
         version: &'a Arc<Version>,
         node: &'a Node,
         map: MapId,
         reads: Reads,
-    ) -> Result<StepId, Blocked> {
+    ) -> Result<Option<StepId>, Stop> {
         let (computed, settled, first_leaf) =
             (node.estimate.computed.get(), self.settled, self.plan.leaves.len());
         let distinct = self.maps[map].distinct(self.shape);
@@ -368,9 +411,8 @@ impl<'a> Region<'a> {
         };
         let choice = reading
             .choose(self.regrets, || self.room_to_keep > 0 && reads.maps == 0 && self.covers(node, map));
-        let blocked = || Blocked::On(version.clone());
         match choice {
-            Choice::StoreFirst => return Err(blocked()),
+            Choice::StoreFirst => return Ok(None),
             Choice::Keep => self.room_to_keep -= 1,
             Choice::Compute | Choice::Regret => self.inlined.push((node, reading.share())),
         }
@@ -380,9 +422,9 @@ impl<'a> Region<'a> {
         if self.reader == Reader::Assignment {
             self.reader = Reader::Value;
         }
-        let step = self.node(node, map)?.ok_or_else(blocked)?;
+        let step = self.node(node, map)?;
         (self.settled, self.reader) = (settled, reading.reader);
-        if choice == Choice::Keep {
+        if let (Choice::Keep, Some(step)) = (choice, step) {
             // An update in place must not hold both its buffers, and only a map can write over the old one.
             let is_former =
                 |leaf: &Leaf| !leaf.version.is_live() && leaf.version.bytes(self.key) == node.bytes();
@@ -390,7 +432,7 @@ impl<'a> Region<'a> {
             if !updates || self.keeping == Keeping::Anywhere && self.maps[map] == node.dense {
                 self.plan.kept.push(Kept { version: version.clone(), map: self.maps[map].clone(), step });
             } else if reading.choose(self.regrets, || false) == Choice::StoreFirst {
-                return Err(blocked());
+                return Ok(None);
             } else {
                 self.inlined.push((node, reading.share()));
             }

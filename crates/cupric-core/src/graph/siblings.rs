@@ -1,6 +1,5 @@
 //! Launches reductions in one kernel, which also stores what it can of the values that are wanted next.
 
-use std::slice;
 use std::sync::Arc;
 
 use super::Graph;
@@ -39,8 +38,9 @@ impl Graph {
             match self.launch_group(&group) {
                 Ok(outputs) => self.store(outputs),
                 Err(Blocked::Failed(error)) => return Err(error),
-                Err(Blocked::On(version)) if !self.reads_any(&version, members) => {
-                    self.launch(slice::from_ref(&version))?
+                Err(Blocked::On(mut versions)) if !self.reads_any(&versions[0], members) => {
+                    versions.retain(|version| !self.reads_any(version, members));
+                    self.launch(&versions)?
                 }
                 Err(_) if has_maps => group = self.group(group.members, &[]),
                 Err(_) if members.len() > 1 => {

@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use cupric_ir::DType;
 
-use super::Graph;
+use super::columns::is_column;
 use super::launch::LARGE_BYTES;
 use super::node::{Node, Op, Operand, View};
-use super::record::{may_wait, unit_of, window_of};
+use super::record::{may_wait, pattern_of, window_of};
 use super::region::{Keeping, Leaf, Pattern, Plan, Root};
 use super::version::{Version, Versions};
+use super::{Allocation, Graph};
 use crate::device::Buffer;
 use crate::function::COPY;
 use crate::layout::{Footprint, IndexMap, common_order};
@@ -19,13 +20,6 @@ use crate::{Array, Call, Input, Result, Scatter, Signature, Stream, bail};
 
 /// Past this many pending readers, a write settles them all, so that the next need not look at them again.
 const MAX_SPARED_READERS: usize = 32;
-
-#[inline]
-fn pattern_of(array: &Array) -> Pattern {
-    let unit = unit_of(array);
-    let map = IndexMap::in_units(array.shape(), array.layout.offset, array.strides(), unit);
-    Pattern { map, unit, size: array.dtype.size() }
-}
 
 impl Graph {
     /// The buffer of `array`, any of which work on `stream` may write.
@@ -47,7 +41,9 @@ impl Graph {
         self.forget(&out.allocation);
         // Each replay of a capture must find an array where the previous one left it.
         let stays = stream.is_capturing() && self.version_of(out).buffer(&self.key).is_some();
-        if is_whole && !stays && may_wait(call.arrays().chain([out])) {
+        let may_wait = || may_wait(call.arrays().chain([out]));
+        if is_whole && !stays && may_wait() {
+            self.write_columns_of(out)?;
             let node = self.node(op, call.inputs, &out.layout, out.dtype, stream)?;
             let version = Version::pending(node);
             self.admit(&version, integers)?;
@@ -55,7 +51,11 @@ impl Graph {
             return Ok(());
         }
         let node = self.node(op, call.inputs, &out.layout.dense_like(out.dtype)?, out.dtype, stream)?;
-        if bytes == 0 { Ok(()) } else { self.write_now(&node, out) }
+        match () {
+            _ if bytes == 0 => Ok(()),
+            _ if is_column(out) && !node.stream.is_capturing() && may_wait() => self.write_later(node, out),
+            _ => self.write_now(&node, out),
+        }
     }
 
     fn write_now(&mut self, node: &Node, out: &Array) -> Result<()> {
@@ -65,7 +65,7 @@ impl Graph {
         let footprint = target.footprint(0, shape);
         self.launch_waiting(&[])?;
         self.link_readers();
-        let mut affected = self.affected_by(self.version_of(out), &footprint);
+        let mut affected = self.affected_by(self.version_of(out), [&footprint].into_iter());
         let stays = out.allocation.is_escaped() || stream.is_capturing();
         let in_step = (footprint.is_nested() && !target.map.repeats(shape)).then_some(&target);
         let assigned =
@@ -119,13 +119,13 @@ impl Graph {
                 }
             }
         }?;
-        assigned.inspect(|assigned| self.read_back(assigned, out, target));
+        assigned.inspect(|assigned| self.read_back(assigned, &out.allocation, target));
         Ok(())
     }
 
     /// Takes out of `affected` the value that `node` copies whole, if it is there. In `a[i] = a[i] * 2`, Python holds
     /// the product until the assignment is over.
-    fn take_assigned(&self, node: &Node, affected: &mut Versions) -> Option<Arc<Version>> {
+    pub(super) fn take_assigned(&self, node: &Node, affected: &mut Versions) -> Option<Arc<Version>> {
         let (source, 0) = node.copied_run().filter(|_| !affected.is_empty())? else { return None };
         let own = source.node(&self.key)?;
         let is_whole = own.dtype == node.dtype && own.shape == node.shape && own.dense == node.dense;
@@ -133,12 +133,12 @@ impl Graph {
         Some(affected.swap_remove(position))
     }
 
-    /// Has `assigned` read its elements from `out`, which now holds them, so that it never needs storing.
-    fn read_back(&mut self, assigned: &Arc<Version>, out: &Array, target: Pattern) {
-        let (version, map) = (self.version_of(out).clone(), Some(Box::new(target.map)));
-        let view = View { version, map, unit: target.unit as u8, dtype: out.dtype, cast: out.dtype };
+    /// Has `assigned` read its elements from `target` in `out`, which now holds them, so that it never needs storing.
+    pub(super) fn read_back(&mut self, assigned: &Arc<Version>, out: &Allocation, target: Pattern) {
+        let (version, map) = (out.current.ro(&self.key).clone(), Some(Box::new(target.map)));
         let Some(node) = assigned.node_mut(&mut self.key) else { return };
-        node.op = Op::Apply(&COPY, Signature { dtype: out.dtype, variant: 0 });
+        let view = View { version, map, unit: target.unit as u8, dtype: node.dtype, cast: node.dtype };
+        node.op = Op::Apply(&COPY, Signature { dtype: node.dtype, variant: 0 });
         node.operands = [Operand::View(view)].into_iter().collect();
         assigned.node(&self.key).inspect(|node| node.refresh_estimate(&self.key));
         self.unlinked.push(&self.key, assigned);
@@ -180,23 +180,26 @@ impl Graph {
         Ok(copy)
     }
 
-    /// The live values that a write to `footprint` in `version` could change.
-    fn affected_by(&self, version: &Arc<Version>, footprint: &Footprint) -> Versions {
+    /// The live values that a write to `footprints` in `version` could change.
+    pub(super) fn affected_by<'a>(
+        &self,
+        version: &Arc<Version>,
+        footprints: impl Iterator<Item = &'a Footprint> + Clone,
+    ) -> Versions {
         let mut readers = self.readers(version);
         if readers.is_empty() {
             return readers;
         }
         if readers.len() <= MAX_SPARED_READERS {
-            readers.retain(|reader| {
-                reader.node(&self.key).is_some_and(|node| node.may_read(version, footprint))
-            });
+            let is_reached = |node: &Node| footprints.clone().any(|written| node.may_read(version, written));
+            readers.retain(|reader| reader.node(&self.key).is_some_and(is_reached));
         }
         self.holders(readers, &[])
     }
 
     /// Whether a kernel over `shape` that writes `footprint` in `buffer` reads any of it, other than through
     /// the pattern `in_step`. It goes by address, since two imports can be the same memory.
-    fn conflicts(
+    pub(super) fn conflicts(
         &self,
         leaves: &[Leaf],
         shape: &[usize],

@@ -82,7 +82,11 @@ impl Footprint {
         if !self.is_nested() {
             return None;
         }
-        let mut gaps = vec![Footprint::run(0, self.start), Footprint::run(self.end(), len - self.end())];
+        let (before, after) = (Footprint::run(0, self.start), Footprint::run(self.end(), len - self.end()));
+        let mut gaps = match before.width == after.width {
+            true => vec![Footprint { axes: SmallVec::from_slice(&[(after.start, 2)]), ..before }],
+            false => vec![before, after],
+        };
         let mut inner = self.width;
         for (axis, &(stride, extent)) in self.axes.iter().enumerate() {
             let mut axes = SmallVec::from_slice(&self.axes[axis..]);

@@ -1,9 +1,11 @@
-//! A roll of a roll along other axes, as in `roll(roll(a, 1, 0), 1, 1)`, is one gather.
+//! Records gathers. A roll of a roll along other axes, as in `roll(roll(a, 1, 0), 1, 1)`, is one.
 
 use std::sync::Arc;
 
-use super::node::{Op, Operand, View};
-use super::record::{may_wait, offsets_into, unit_of};
+use super::facts::Integers;
+use super::launch::{HEAVY, LARGE_BYTES};
+use super::node::{Node, Op, Operand, View};
+use super::record::{may_wait, offsets_into, unit_of, window_of};
 use super::version::Version;
 use super::{Allocation, Graph};
 use crate::layout::IndexMap;
@@ -21,8 +23,47 @@ struct Through {
 }
 
 impl Graph {
+    /// `offsets` choose among `corners`, the first elements of slices of `source` that have the strides `steps`.
+    pub fn record_gather(
+        &mut self,
+        [source, corners, offsets]: [&Array; 3],
+        steps: &[isize],
+        clamps: bool,
+        layout: &Layout,
+    ) -> Result<Allocation> {
+        let stream = source.device().current_stream();
+        if !clamps
+            && let Some(allocation) = self.record_shift_of_shift([source, offsets], steps, layout, &stream)?
+        {
+            return Ok(allocation);
+        }
+        // Offsets that are clamped may reach between the elements of `source`.
+        if clamps { self.write_columns_of(source) } else { self.write_columns_in(source) }?;
+        if !self.may_gather_later(source, &stream) {
+            self.stored(source, &stream)?;
+        }
+
+        let window = Window { unit: unit_of(source), clamps, ..window_of(corners) };
+        let along = IndexMap::in_units(&layout.shape, 0, steps, window.unit);
+        let op = Op::Gather(self.version_of(source).clone(), Box::new((window, along)));
+        let node = self.node(op, &[offsets_into(source, offsets)], layout, source.dtype, stream)?;
+        let integers = self.integers_of(source, &node.stream).map(Integers::repeated);
+        self.record(node, integers, may_wait([source, offsets].into_iter()))
+    }
+
+    /// Whether `source` is a large, short formula, such as a flux, which may share its kernel with those of the next
+    /// gathers. It has no gather in it, so chains stay short.
+    fn may_gather_later(&self, source: &Array, stream: &Stream) -> bool {
+        let version = self.version_of(source);
+        let is_short = |node: &Node| node.bytes() >= LARGE_BYTES && node.estimate.weight.get() < HEAVY;
+        let is_elementwise =
+            |below: &Version| below.node(&self.key).is_none_or(|node| matches!(node.op, Op::Apply(..)));
+        version.node(&self.key).is_some_and(|node| is_short(node) && node.stream == *stream)
+            && self.below([version].into_iter()).iter().all(is_elementwise)
+    }
+
     /// As [`Graph::record_gather`] without clamping, if that can read through `source` instead of storing it.
-    pub(super) fn record_shift_of_shift(
+    fn record_shift_of_shift(
         &mut self,
         [source, offsets]: [&Array; 2],
         steps: &[isize],
