@@ -184,3 +184,11 @@ def test_a_long_vdot_conjugates_its_first_operand(kind):
     a, b = (parts @ [1, 1j]).astype(kind)
     found = cp.vdot(cp.asarray(a)[1:], cp.asarray(b)[1:])
     assert (found.dtype, found.shape, found.item()) == (kind, (), np.vdot(a[1:], b[1:]))
+
+
+@pytest.mark.parametrize("kind", ["float32", "float64", "complex64", "complex128"])
+@pytest.mark.parametrize("length", [4096, 4097, 300_001])
+def test_a_long_dot_product_has_every_term(kind, length):
+    parts = np.random.default_rng(0).integers(-3, 4, (2, 2 * length, 2))
+    a, b = (parts @ [1, 1j if kind[0] == "c" else 0]).astype(kind)
+    check(lambda xp, a, b: [a[:length] @ other for other in (b[length:], b[::-2])], a, b)

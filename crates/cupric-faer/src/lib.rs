@@ -2,13 +2,12 @@
 //!
 //! faer's routines are generic and slow to compile, so they are instantiated once, in this small crate.
 
-use std::iter::Sum;
+use std::sync::OnceLock;
 
 use cupric_ir::DType;
 use faer::linalg::matmul::{dot, matmul};
 use faer::traits::ComplexField;
 use faer::{Accum, ColRef, Conj, MatMut, MatRef, Par, c32, c64};
-use rayon::prelude::*;
 
 /// A batch of matrices in host memory. Strides count elements, and may have any sign.
 #[derive(Clone, Copy, Debug)]
@@ -33,6 +32,9 @@ const TASK_WORK: usize = 1 << 20;
 
 /// The least side of a piece of a product, so that packing its inputs stays cheap beside computing it.
 const PIECE_SIDE: usize = 512;
+
+/// A longer sum of products is taken in pieces, which threads can share and which keep its error small.
+const DOT_PIECE: usize = 1 << 12;
 
 /// `C = A·B` for each of `batch` products, where `A` is `m × k` and `B` is `k × n`.
 ///
@@ -63,6 +65,11 @@ pub unsafe fn gemm(
     };
     if batch == 0 || m == 0 || n == 0 {
         return;
+    }
+    if batch * m * n == 1 && k > DOT_PIECE {
+        let vectors = [(a.address, a.column_stride), (b.address, b.row_stride)];
+        // SAFETY: the caller's promise.
+        return unsafe { long_dot(dtype, k, vectors, Conj::No, c.address) };
     }
     let (rows, columns) = (piece_side(m, n, k), piece_side(n, m, k));
     let (down, across) = (m.div_ceil(rows), n.div_ceil(columns));
@@ -125,26 +132,44 @@ unsafe fn multiply<T: ComplexField>(piece: Piece, a: Matrices, b: Matrices, c: M
 /// The elements and `out` must be aligned and valid to access.
 ///
 /// # Panics
-/// Unless `dtype` is `C64` or `C128`.
-pub unsafe fn vdot(dtype: DType, len: usize, [a, b]: [u64; 2], out: u64) {
-    let sum = match dtype {
-        DType::C64 => sum_conjugated::<c32>,
-        DType::C128 => sum_conjugated::<c64>,
-        _ => panic!("vdot does not take {dtype}"),
-    };
+/// Unless `dtype` is `F32`, `F64`, `C64` or `C128`.
+pub unsafe fn vdot(dtype: DType, len: usize, addresses: [u64; 2], out: u64) {
     // SAFETY: the caller's promise.
-    unsafe { sum(len, [a, b], out) }
+    unsafe { long_dot(dtype, len, addresses.map(|address| (address, 1)), Conj::Yes, out) }
 }
 
-unsafe fn sum_conjugated<T: ComplexField + Sum>(len: usize, addresses: [u64; 2], out: u64) {
-    // Each multiplication reads two new elements, so far fewer make a task than in a product of matrices.
-    const PIECE: usize = TASK_WORK / 16;
-    // SAFETY: `vdot`'s caller vouches for every element.
-    let [a, b] = addresses.map(|address| unsafe { std::slice::from_raw_parts(address as *const T, len) });
-    let piece = |(a, b): (&[T], &[T])| {
-        dot::inner_prod(ColRef::from_slice(a).transpose(), Conj::Yes, ColRef::from_slice(b), Conj::No)
+/// Each vector is an address and a stride. `conj` applies to the first.
+unsafe fn long_dot(dtype: DType, len: usize, vectors: [(u64, isize); 2], conj: Conj, out: u64) {
+    let sum = match dtype {
+        DType::F32 => sum_products::<f32>,
+        DType::F64 => sum_products::<f64>,
+        DType::C64 => sum_products::<c32>,
+        DType::C128 => sum_products::<c64>,
+        _ => panic!("a dot product does not take {dtype}"),
     };
-    let pieces: Vec<T> = a.par_chunks(PIECE).zip(b.par_chunks(PIECE)).with_min_len(2).map(piece).collect();
+    // SAFETY: the caller vouches for every element.
+    unsafe { sum(len, vectors, conj, out) }
+}
+
+unsafe fn sum_products<T: ComplexField + Copy>(len: usize, vectors: [(u64, isize); 2], conj: Conj, out: u64) {
+    // SAFETY: the caller vouches for every element.
+    let [a, b] = vectors.map(|(at, stride)| unsafe { ColRef::from_raw_parts(at as *const T, len, stride) });
+    let sums = vec![OnceLock::new(); len.div_ceil(DOT_PIECE)];
+    // Each multiplication reads two new elements, so it takes far longer than in a product of matrices.
+    let threads = cupric_workers::threads_for(len.saturating_mul(2 * size_of::<T>()));
+    cupric_workers::share(sums.len(), threads, |queue| {
+        for piece in queue.tasks() {
+            let [a, b] = [a, b].map(|x| x.subrows(piece * DOT_PIECE, DOT_PIECE.min(len - piece * DOT_PIECE)));
+            sums[piece].get_or_init(|| dot::inner_prod(a.transpose(), conj, b, Conj::No));
+        }
+    });
     // SAFETY: likewise.
-    unsafe { (out as *mut T).write(pieces.into_iter().sum()) }
+    unsafe { (out as *mut T).write(pairwise(&sums)) }
+}
+
+fn pairwise<T: ComplexField + Copy>(sums: &[OnceLock<T>]) -> T {
+    match sums.split_at(sums.len() / 2) {
+        ([], rest) => rest.first().and_then(OnceLock::get).copied().unwrap_or_else(T::zero_impl),
+        (left, right) => pairwise(left) + pairwise(right),
+    }
 }

@@ -1,5 +1,6 @@
 //! What the routines share that run as plain loops on `cpu`, where lanes in lockstep would be slow.
 
+use std::ops::Range;
 use std::slice;
 
 use cupric::{Device, DeviceKind};
@@ -10,6 +11,12 @@ pub const THREAD_WORK: usize = 1 << 17;
 /// A captured graph can replay only kernels.
 pub fn suit(device: &'static Device) -> bool {
     device.kind() == DeviceKind::Cpu && !device.current_stream().is_capturing()
+}
+
+/// Gives `run` ranges of `count` items, on as many threads as they are worth. Each takes about `work` additions.
+pub fn share(count: usize, work: usize, run: impl Fn(Range<usize>) + Sync) {
+    let threads = cupric_workers::threads_for(count.saturating_mul(work));
+    cupric_workers::share(count, threads, |queue| std::iter::from_fn(|| queue.take()).for_each(&run));
 }
 
 /// # Safety

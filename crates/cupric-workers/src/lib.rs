@@ -14,6 +14,9 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 /// The work, in additions, that pays for waking a thread.
 const THREAD_WORK: usize = 1 << 21;
 
+/// The work that pays for a first helper, which in a loop is awake already.
+const LEAST_SHARED: usize = 1 << 20;
+
 /// How long a helper looks for the next launch before it sleeps.
 const LINGER: Duration = Duration::from_micros(300);
 
@@ -23,7 +26,7 @@ static HELPERS: LazyLock<Option<ThreadPool>> =
 
 /// How many threads this much work is worth.
 pub fn threads_for(work: usize) -> usize {
-    if work < 2 * THREAD_WORK { 1 } else { rayon::current_num_threads().min(work / THREAD_WORK) }
+    if work < LEAST_SHARED { 1 } else { rayon::current_num_threads().min((work / THREAD_WORK).max(2)) }
 }
 
 /// Consecutive tasks, of which those from `next` on have not been handed out. It has a line of the cache to itself.
