@@ -1,4 +1,4 @@
-"""The CPU's plain loop for the extremes of stored operands, against NumPy and its kernels."""
+"""The CPU's plain loop for extremes, against NumPy and its kernels."""
 
 import numpy as np
 import pytest
@@ -40,11 +40,13 @@ def awkward(dtype):
 @pytest.mark.parametrize("dtype", [*(t for t in DTYPES if t.kind != "c"), BFLOAT16], ids=str)
 def test_stored_and_pending_operands_agree_with_numpy(name, dtype):
     host, search = awkward(dtype), SEARCHES[name](cp)
-    stored = cp.asarray(host)
+    # Only the kernels take elements that are not contiguous.
+    stored, spaced = cp.asarray(host), cp.asarray(host.repeat(2, 1))[:, ::2]
     for view in VIEWS:
         for axis in (None, 0, -1):
             found = search(view(stored), axis=axis)
             assert_same_bits(found, search(view(cp.where(cp.True_, stored, stored)), axis=axis))
+            assert_same_bits(found, search(view(spaced), axis=axis))
             exact = host.astype("f4") if dtype == BFLOAT16 else host
             expected = SEARCHES[name](np)(view(exact), axis=axis)
             np.testing.assert_array_equal(found.get().astype(expected.dtype), expected)
@@ -69,3 +71,16 @@ def test_any_byte_but_zero_is_true(name):
     host[0] = np.maximum(host[0], 7)
     found = SEARCHES[name](cp)(cp.asarray(host).view(bool), axis=1)
     assert_same_bits(found, SEARCHES[name](np)(host != 0, axis=1))
+
+
+def test_only_a_small_pending_operand_is_stored_first():
+    x = cp.asarray(np.arange(3000.0))
+    with counting() as counted:
+        gaps = x[:, None] - x
+        found = gaps[7].max().item(), gaps[:1000].max().item()
+        del gaps
+    assert found == (7, 999)
+    assert counted.peak_bytes < 2 << 20
+    with counting() as counted:
+        assert (x >= 0).all()
+    assert counted.launches == 2

@@ -1,4 +1,4 @@
-//! The CPU's search for the extremes of stored elements, where one loop keeps up with memory and lanes do not.
+//! The CPU's search for extremes, where one loop keeps up with memory and lanes do not.
 
 use cupric_cpu::extremes::{Search, Spaced, Wanted};
 use smallvec::SmallVec;
@@ -9,8 +9,11 @@ use crate::{Array, Reduction, Result};
 /// Shorter runs do not fill the loop's vectors.
 const LEAST_RUN_BYTES: usize = 256;
 
+/// A pending operand of up to this size is stored first. It stays in a cache, and spares a reduction's many launches.
+const MOST_STORED_BYTES: usize = 2 << 20;
+
 impl Reduction<'_> {
-    /// The result of a reducer that finds what is `wanted`, if the operand is stored on the CPU in long runs.
+    /// The result of a reducer that finds what is `wanted`, if the operand is on the CPU in long runs.
     pub fn search_on_host(&self, wanted: Wanted, is_least: bool, keepdims: bool) -> Result<Option<Array>> {
         let (operand, device) = (self.operand, self.operand.device());
         let is_plain = !device.runs_grids()
@@ -24,7 +27,8 @@ impl Reduction<'_> {
             return Ok(None);
         };
         crate::layout::check_work(operand.shape())?;
-        if !graph::with(|graph| Ok(graph.is_stored(operand)))? {
+        let is_worth_storing = operand.allocation.bytes <= MOST_STORED_BYTES.min(2 * operand.nbytes());
+        if !is_worth_storing && !graph::with(|graph| Ok(graph.is_stored(operand)))? {
             return Ok(None);
         }
         let results = Array::empty(device, self.layout(keepdims)?, self.result)?;
