@@ -54,6 +54,10 @@ def test_long_walks_pass_whole_blocks():
     agree("peak_widths", x, peaks, 0.9)
 
 
+def test_peaks_that_threads_share():
+    agree("find_peaks", noise(12_000).cumsum(), wlen=301, **EVERYTHING)
+
+
 @pytest.mark.gpu
 def test_many_peaks():
     agree("find_peaks", noise(1_000_000).cumsum(), distance=20, **EVERYTHING)

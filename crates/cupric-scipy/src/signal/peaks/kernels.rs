@@ -6,10 +6,7 @@ use cupric::kernel::AtomicOp;
 use cupric::launching::thread_number;
 use cupric::{DType, Kernel, Template};
 
-use super::SPANS;
-
-/// Most walks end within this many steps, which are far cheaper without a look at the blocks.
-const NEAR: i32 = 64;
+use super::{NEAR, SPANS};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Search {

@@ -1,5 +1,6 @@
 //! The searches behind `find_peaks`. Every array is taken as a vector.
 
+mod host;
 mod kernels;
 
 use cupric::Argument::{Read, Write};
@@ -9,14 +10,18 @@ use cupric::launching::{double_argument, size_argument, threads_for};
 use cupric::reduce::{Over, Reduce};
 use cupric::sorting::{Direction, argsort};
 use cupric::{Argument, Array, DType, Order, Result, bail, s};
+use host::Measure;
 use kernels::Search;
 
 use super::lines::vector_of;
+use crate::loops;
 
 /// The lengths of the blocks that a walk along a signal can pass in one step.
 const SPANS: [usize; 3] = [32, 1024, 32768];
 /// Walking a shorter signal takes less time than finding the extremes of its blocks.
 const LEAST_SUMMARISED: usize = 2048;
+/// Most walks end within this many steps, which are far cheaper without a look at the blocks.
+const NEAR: i32 = 64;
 const THREADS: usize = 256;
 
 /// A vector with an element for each of `peaks`.
@@ -78,12 +83,14 @@ impl Terrain {
     }
 
     /// Runs a search from each peak, which takes the parameters `given` and then fills arrays of `dtypes`.
+    /// The CPU takes the same `measure` instead, if there is one.
     ///
     /// # Safety
     /// These must be the parameters of `search` after the peaks, and hold an element for each peak.
     unsafe fn search<const N: usize>(
         &self,
         search: fn(DType) -> Search,
+        measure: Option<Measure>,
         peaks: &Array,
         given: &[Argument],
         dtypes: [DType; N],
@@ -91,6 +98,13 @@ impl Terrain {
         let (x, peaks, found) = (&self.x, vector_of(peaks, I64)?, results(peaks, dtypes)?);
         if x.size() == 0 && peaks.size() > 0 {
             bail!(Value, "an empty signal has no peaks");
+        }
+        if let Some(measure) = measure.filter(|_| peaks.size() > 0 && loops::suit(x.device())) {
+            let arrays =
+                given.iter().filter_map(|given| if let Read(array) = *given { Some(array) } else { None });
+            // SAFETY: the caller's promise.
+            unsafe { host::run(measure, self, &Vec::from_iter([&peaks].into_iter().chain(arrays)), &found)? };
+            return Ok(found);
         }
         let mut arguments = vec![Read(x), size_argument(x.size())];
         for level in 0..SPANS.len() {
@@ -109,20 +123,15 @@ impl Terrain {
     /// The first and last index of each peak's flat top.
     pub fn plateaus(&self, peaks: &Array) -> Result<Vec<Array>> {
         // SAFETY: the parameters of `find_plateau`.
-        unsafe { self.search(Search::Plateaus, peaks, &[], [I64; 2]) }
+        unsafe { self.search(Search::Plateaus, None, peaks, &[], [I64; 2]) }
     }
 
     /// Each peak's left and right base, no more than `reach` away, and its prominence.
     pub fn prominences(&self, peaks: &Array, reach: usize) -> Result<Vec<Array>> {
+        let reach = reach.min(self.x.size());
+        let measure = Some(Measure::Prominence { reach: reach as isize });
         // SAFETY: the parameters of `find_prominence`.
-        unsafe {
-            self.search(
-                Search::Prominences,
-                peaks,
-                &[size_argument(reach.min(self.x.size()))],
-                [I64, I64, F64],
-            )
-        }
+        unsafe { self.search(Search::Prominences, measure, peaks, &[size_argument(reach)], [I64, I64, F64]) }
     }
 
     /// Each peak's width at `depth` of its prominence, the height there, and the left and right crossings.
@@ -136,7 +145,7 @@ impl Terrain {
         let (left, right) = (per_peak(left, I64, peaks)?, per_peak(right, I64, peaks)?);
         let given = [Read(&prominences), double_argument(depth), Read(&left), Read(&right)];
         // SAFETY: the parameters of `find_width`.
-        unsafe { self.search(Search::Widths, peaks, &given, [F64; 4]) }
+        unsafe { self.search(Search::Widths, Some(Measure::Width { depth }), peaks, &given, [F64; 4]) }
     }
 }
 
