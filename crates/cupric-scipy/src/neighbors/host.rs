@@ -1,19 +1,39 @@
 //! The CPU's searches, which find what the kernel does in the tree. Lanes in lockstep would each wait for the slowest.
 
 use cupric::{Array, Result};
-use rayon::prelude::*;
 
 use super::walk::{Goal, Norm, Walk};
-use crate::loops::{elements, elements_mut};
+use crate::loops::{self, elements, elements_mut};
 
-/// Points that are worth another thread.
-const THREAD_POINTS: usize = 1024;
+/// Roughly the time of one point's search, in additions.
+const POINT_WORK: usize = 1 << 12;
+
+/// A `SPACE` is this, or the dimensions of a Euclidean one without periods, for which loops are unrolled.
+const ANY_SPACE: usize = 0;
 
 /// Takes the kernel's arguments.
 ///
 /// # Safety
 /// The arrays are contiguous and aligned, have the shapes that the sizes give, and the written ones are new.
 pub(super) unsafe fn search(
+    walk: &Walk,
+    read: [&Array; 7],
+    written: [&Array; 2],
+    sizes: [usize; 6],
+    factors: [f64; 2],
+) -> Result<()> {
+    let search = match (walk.norm, walk.is_periodic, walk.unrolled) {
+        (Norm::Two, false, Some(2)) => search_in::<2>,
+        (Norm::Two, false, Some(3)) => search_in::<3>,
+        _ => search_in::<ANY_SPACE>,
+    };
+    // SAFETY: the caller's promise.
+    unsafe { search(walk, read, written, sizes, factors) }
+}
+
+/// # Safety
+/// As for [`search`].
+unsafe fn search_in<const SPACE: usize>(
     walk: &Walk,
     read: [&Array; 7],
     written: [&Array; 2],
@@ -27,7 +47,8 @@ pub(super) unsafe fn search(
             (floats, [5, 6].map(|i| elements::<i64>(reads[i], read[i].size())))
         };
         let periods = walk.is_periodic.then_some(periods);
-        let tree = Tree { items, boxes, periods, axes, len, leaves, leaf_size, norm: walk.norm, power };
+        let tree =
+            Tree::<SPACE> { items, boxes, periods, axes, len, leaves, leaf_size, norm: walk.norm, power };
         // SAFETY: the caller's promise. Callers stay within the size, and each point has places of its own.
         let found = |place: usize| unsafe { &mut elements_mut::<i64>(writes[0] + 8 * place as u64, 1)[0] };
         let put = |place: usize, item: usize, distance: f64| {
@@ -83,12 +104,10 @@ pub(super) unsafe fn search(
                 }
             }
         };
-        if count < 2 * THREAD_POINTS {
+        loops::share(count, POINT_WORK, |rows| {
             let mut heap = Vec::new();
-            (0..count).for_each(|row| search(&mut heap, row));
-        } else {
-            (0..count).into_par_iter().with_min_len(THREAD_POINTS).for_each_init(Vec::new, search);
-        }
+            rows.for_each(|row| search(&mut heap, row));
+        });
         Ok(())
     })
 }
@@ -106,7 +125,7 @@ fn replace_top(heap: &mut [(f64, usize)], new: (f64, usize)) {
     heap[hole] = new;
 }
 
-struct Tree<'a> {
+struct Tree<'a, const SPACE: usize> {
     items: &'a [f64],
     boxes: &'a [f64],
     periods: Option<&'a [f64]>,
@@ -118,17 +137,25 @@ struct Tree<'a> {
     power: f64,
 }
 
-impl Tree<'_> {
+impl<const SPACE: usize> Tree<'_, SPACE> {
+    /// `point`, with a length that the compiler knows if it can.
+    #[inline(always)]
+    fn sized(point: &[f64]) -> &[f64] {
+        if SPACE == ANY_SPACE { point } else { &point[..SPACE] }
+    }
+
     /// The norm, before its root is taken, of the shorter of each pair of ways: direct, and less a period.
     #[inline(always)]
     fn measure(&self, ways: impl Iterator<Item = (f64, f64)>) -> f64 {
-        let Some(periods) = self.periods else { return self.total(ways.map(|way| way.0)) };
+        let Some(periods) = self.periods.filter(|_| SPACE == ANY_SPACE) else {
+            return self.total(ways.map(|way| way.0));
+        };
         self.total(ways.zip(periods).map(|((direct, around), period)| direct.min(period + around)))
     }
 
     #[inline(always)]
     fn total(&self, sides: impl Iterator<Item = f64>) -> f64 {
-        match self.norm {
+        match if SPACE == ANY_SPACE { self.norm } else { Norm::Two } {
             Norm::One => sides.fold(0.0, |total, side| total + side),
             Norm::Two => sides.fold(0.0, |total, side| total + side * side),
             Norm::Max => sides.fold(0.0, f64::max),
@@ -158,7 +185,11 @@ impl Tree<'_> {
         visit: impl Fn(&mut S, usize, f64),
     ) {
         self.descend(point, 1, state, &admits, &|state, item| {
-            let sides = point.iter().zip(&self.items[item * point.len()..]).map(|(x, y)| (x - y).abs());
+            let point = Self::sized(point);
+            let sides = point
+                .iter()
+                .zip(&self.items[item * point.len()..][..point.len()])
+                .map(|(x, y)| (x - y).abs());
             visit(state, item, self.measure(sides.map(|side| (side, -side))));
         });
     }
@@ -172,10 +203,11 @@ impl Tree<'_> {
         admits: &impl Fn(&S, f64) -> bool,
         visit: &impl Fn(&mut S, usize),
     ) {
+        let point = Self::sized(point);
         let dims = point.len();
         let first =
             ((node << (node.leading_zeros() - self.leaves.leading_zeros())) - self.leaves) * self.leaf_size;
-        let (low, high) = self.boxes[2 * node * dims..].split_at(dims);
+        let (low, high) = self.boxes[2 * node * dims..][..2 * dims].split_at(dims);
         let gap = self.measure(point.iter().zip(low).zip(high).map(|((x, low), high)| {
             let (below, above) = (low - x, x - high);
             (below.max(above).max(0.0), below.min(above))

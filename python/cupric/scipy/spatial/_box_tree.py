@@ -59,6 +59,11 @@ class BoxTree:
         self.boxes = boxes
         self._arrays = (cp.ascontiguousarray(items[self.order]), boxes, axes, periods)
 
+    @property
+    def items(self) -> ndarray:
+        """Leaf after leaf. Searches from points in this order take much the same turns."""
+        return self._arrays[0]
+
     def search(
         self,
         goal: str,

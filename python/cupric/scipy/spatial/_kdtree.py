@@ -107,9 +107,10 @@ class KDTree:
             )
         if not cp.isfinite(x).all():
             raise ValueError("'x' must be finite, check for nan or inf values")
-        if self.boxsize is not None:
-            x = cp.where(self.boxsize > 0, x % self.boxsize, x)
-        return x.reshape(-1, self.m), x.shape[:-1]
+        return self._wrapped(x).reshape(-1, self.m), x.shape[:-1]
+
+    def _wrapped(self, x: ndarray) -> ndarray:
+        return x if self.boxsize is None else cp.where(self.boxsize > 0, x % self.boxsize, x)
 
     def query(
         self,
@@ -146,13 +147,14 @@ class KDTree:
     def _count(self, points: ndarray, r: ArrayLike, norm: _Norm) -> ndarray:
         return self._tree.search("count", points, norm.raised(r), norm.p, norm.slack)[0]
 
-    def _pairs(self, points: ndarray, r: ArrayLike, norm: _Norm) -> tuple[ndarray, ...]:
-        """The row of `points`, index and raised distance of each near pair, row after row."""
-        counts = self._count(points, r, norm)
-        rows = cp.arange(len(points)).repeat(counts)
-        places, raised = self._tree.search(
-            "list", points, norm.raised(r), norm.p, norm.slack, rows.size, counts.cumsum() - counts
-        )
+    def _pairs(
+        self, points: ndarray, numbers: ndarray, r: ArrayLike, norm: _Norm
+    ) -> tuple[ndarray, ...]:
+        """For each near pair, the number of its row of `points`, its index and raised distance."""
+        search = points, norm.raised(r), norm.p, norm.slack
+        counts = self._tree.search("count", *search)[0]
+        rows = numbers.repeat(counts)
+        places, raised = self._tree.search("list", *search, rows.size, counts.cumsum() - counts)
         return rows, self._tree.indices(places, self.n), raised
 
     def _check_other(self, other: "KDTree") -> None:
@@ -164,7 +166,7 @@ class KDTree:
     def _pairs_with(self, other: "KDTree", r: ArrayLike, norm: _Norm) -> tuple[ndarray, ...]:
         """Like `_pairs`, from the points of `other`, in this tree's periodic box."""
         self._check_other(other)
-        return self._pairs(self._rows(other.data)[0], r, norm)
+        return self._pairs(self._wrapped(other._tree.items), other._tree.order, r, norm)
 
     def query_ball_point(
         self,
@@ -183,7 +185,7 @@ class KDTree:
         radii = cp.broadcast_to(real_array(r, "KDTree"), shape).ravel()
         if return_length:
             return self._count(points, radii, norm).reshape(shape)[()]
-        rows, indices, _ = self._pairs(points, radii, norm)
+        rows, indices, _ = self._pairs(points, cp.arange(len(points)), radii, norm)
         lists = _split(rows, indices, (len(points), self.n))
         return np.fromiter(lists, object, len(lists)).reshape(shape)[()]
 
@@ -200,7 +202,7 @@ class KDTree:
         """The pairs `i < j` of points within `r`, as a set or as the rows of a device array."""
         if output_type not in ("set", "ndarray"):
             raise ValueError(f"output_type must be 'set' or 'ndarray', not {output_type!r}")
-        first, second, _ = self._pairs(self.data, r, _Norm(p, eps))
+        first, second, _ = self._pairs_with(self, r, _Norm(p, eps))
         first, second = (each[first < second] for each in (first, second))
         order = _in_order(first, second, (self.n, self.n))
         pairs = cp.stack([first[order], second[order]], axis=1)
@@ -229,7 +231,7 @@ class KDTree:
                 )
             weights = (weights, weights)
         if all(each is None for each in weights):
-            points = self._rows(other.data)[0]
+            points = self._wrapped(other._tree.items)
             totals = [self._count(points, radius, norm).sum() for radius in flat]
         else:
             own_weights, other_weights = self._weights(weights[0]), other._weights(weights[1])
