@@ -259,3 +259,23 @@ def test_many_roots_on_a_circle():
 def test_polyutils(call):
     name, *arguments = call
     check(lambda xp, *given: getattr(xp.polynomial.polyutils, name)(*given), *arguments)
+
+
+@pytest.mark.parametrize("degree", [0, 1, 5, 8, 70])
+@pytest.mark.parametrize("dtype", ["float32", "float64", "complex128"])
+def test_powers_are_one_launch(dtype, degree):
+    x = values(300, dtype) / 9
+    x[:3] = 0, -1, 1e-30
+    on_device = cp.asarray(x)
+    with counting() as counted:
+        found = power_series(cp).polyvander(on_device, degree)
+        cp.eval(found)
+    exact = power_series(np).polyvander(x.astype(np.promote_types(dtype, "g")), degree)
+    limits = np.finfo(dtype)
+    np.testing.assert_allclose(found.get(), exact, 70 * limits.eps, limits.tiny)
+    assert (found.dtype, counted.launches) == (dtype, 1)
+
+
+def test_coordinates_share_a_dtype_and_a_shape():
+    check(lambda xp, x: power_series(xp).polyvander2d(x.astype("f4"), x, [3, 1]), X, ulps=4)
+    check(lambda xp, x: power_series(xp).polyvander2d(x, x[:1], [1, 1]), X, raises=ValueError)

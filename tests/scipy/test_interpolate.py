@@ -317,3 +317,18 @@ def test_knots_without_data_between_them_are_refused(method):
 def test_end_conditions_at_any_scale(scale):
     spline = interpolate.make_interp_spline(X * scale, Y, bc_type="natural")
     assert_allclose(spline(AT * scale), reference.make_interp_spline(X, Y, bc_type="natural")(AT))
+
+
+@pytest.mark.parametrize(
+    "x", [[-np.inf, 1, 2, 3], [0, 1, 2, np.inf], [0, np.nan, 2, 3], [0, 2, 1, 3], [0, 1, 1, 0]]
+)
+def test_sites_and_knots_are_finite_and_in_order(x):
+    with pytest.raises(ValueError):
+        interpolate.PchipInterpolator(x, np.ones(4))
+    with pytest.raises(ValueError):
+        interpolate.BSpline(x, np.ones(2), 1)
+
+
+def test_roots_of_a_high_degree():
+    roots = np.array([0.1, 0.25, 0.5, 0.6, 0.8, 0.95])
+    assert_allclose(interpolate.PPoly(np.poly(roots)[:, None], [0, 1]).roots().get(), roots)

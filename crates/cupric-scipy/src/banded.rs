@@ -1,8 +1,45 @@
-//! Banded least squares on the CPU, where rotating one row after another into a triangle takes linear time.
+//! Banded systems on the CPU, where bringing one row after another into a triangle takes linear time.
 
-use cupric::{Array, Result, bail};
+use cupric::launching::packed;
+use cupric::{Array, DType, OrderRule, Result, bail};
 
-use crate::loops;
+use crate::loops::{self, elements, elements_mut};
+
+/// Solves a tridiagonal system with a unit diagonal, which must need no pivoting, for each column of `right`. A
+/// device that works in parallel gets `None`.
+pub fn solve_tridiagonal(below: &Array, above: &Array, right: &Array) -> Result<Option<Array>> {
+    if !loops::suit(right.device()) || right.size() == 0 {
+        return Ok(None);
+    }
+    let (len, size) = (below.size(), right.size());
+    let are_doubles = [below, above, right].iter().all(|array| array.dtype() == DType::F64);
+    if !are_doubles || above.size() != len || right.shape().first() != Some(&len) {
+        bail!(Value, "the diagonals {below:?} and {above:?} do not fit the right sides {right:?}");
+    }
+    let (above, solution) = (above.copy_in(OrderRule::C)?, right.copy_in(OrderRule::C)?);
+    right.device().call_host("tridiagonal", &[&packed(below)?], &[&above, &solution], move |from, to| {
+        // SAFETY: the arrays are dense with so many elements, and those that are written are new.
+        unsafe { eliminate(elements(from[0], len), elements_mut(to[0], len), elements_mut(to[1], size)) }
+    })?;
+    Ok(Some(solution))
+}
+
+/// Thomas's algorithm, which leaves the solution in `rows`.
+fn eliminate(below: &[f64], above: &mut [f64], rows: &mut [f64]) {
+    let (len, sides) = (below.len(), rows.len() / below.len());
+    for row in 1..len {
+        let scale = 1.0 / (1.0 - below[row] * above[row - 1]);
+        above[row] *= scale;
+        for at in row * sides..(row + 1) * sides {
+            rows[at] = (rows[at] - below[row] * rows[at - sides]) * scale;
+        }
+    }
+    for row in (0..len - 1).rev() {
+        for at in row * sides..(row + 1) * sides {
+            rows[at] -= above[row] * rows[at + sides];
+        }
+    }
+}
 
 /// The matrix of `width` rows that comes nearest to solving the real equations, of which the `i`-th has the row
 /// `entries[i]` in `columns[i]` and the right sides `right[i]`. A device that works in parallel gets `None`.

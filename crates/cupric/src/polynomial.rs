@@ -10,15 +10,18 @@
 //! # Ok::<(), cupric::Error>(())
 //! ```
 
-use cupric_core::build::{self, Memory, Value, barrier, for_range, param, when};
+use cupric_core::build::{self, Memory, Value, barrier, for_range, param, select, when};
 use cupric_core::ufunc::promote;
 use cupric_core::{
-    Argument, Array, Call, DType, Function, Geometry, Index, Input, Kernel, Result, Scalar, Template, bail,
+    Argument, Array, Call, DType, Function, Geometry, Index, Input, Kernel, Layout, Order, Result, Scalar,
+    Shape, Template, bail,
 };
 
+use crate::creation::check_storable;
 use crate::launching::{new_vector, size_argument};
 use crate::numerical::check_vector;
 use crate::reduce::inexact;
+use crate::reduce::reducers::widest;
 
 /// Coefficients that one kernel takes.
 const BLOCK: usize = 32;
@@ -60,6 +63,32 @@ pub fn evaluate(coefficients: &Array, x: &Array) -> Result<Array> {
         y = advance((&y).into(), start, start + BLOCK)?;
     }
     Ok(y)
+}
+
+/// Takes `x` and an exponent, which has as many bits as the variant. It multiplies in double precision.
+static POWER: Function = Function {
+    name: "powers",
+    cost: 12,
+    body: |inputs, signature| {
+        let (mut square, exponent) = (inputs[0].cast(widest(inputs[0].dtype())), inputs[1]);
+        let mut power = select((exponent & 1).ne(0), square, 1);
+        for bit in (1..signature.variant).map(|nth| 1_i64 << nth) {
+            square = square * square;
+            // A complex product with one would turn infinities into NaN.
+            let product = select((exponent & (bit - 1)).eq(0), square, power * square);
+            power = select((exponent & bit).ne(0), product, power);
+        }
+        power
+    },
+};
+
+/// The powers of `x` from 0 to `degree`, along a new first axis, as a pending value.
+pub fn powers(x: &Array, degree: usize) -> Result<Array> {
+    let shape: Shape = [degree.saturating_add(1)].into_iter().chain(x.shape().iter().copied()).collect();
+    check_storable(x.device(), &shape, x.dtype())?;
+    let (inputs, layout) = ([x.into()], Layout::dense(&shape, x.dtype(), Order::C)?);
+    let call = Call::new(&POWER, &inputs, x.dtype()).variant(degree.max(1).ilog2() + 1);
+    call.record_along(x.device(), layout, 0, [0; 2])
 }
 
 /// Each step of these needs the one before, so one block runs them, sharing out the coefficients.

@@ -5,18 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cupric._core import convolve, ndarray, sqrt, where
+from cupric._core import convolve, ndarray, poly_powers, sqrt, where
 from cupric._creation import ones
 from cupric._operands import inexact
 from cupric._typing import ArrayLike
 from cupric.linalg import eigvals, lstsq
-
-
-def powers(x: ndarray, degree: int) -> ndarray:
-    """The powers of `x` from 0 to `degree`, along a new first axis."""
-    result = ones((degree + 1, *x.shape), x.dtype)
-    result[1:] = x
-    return result.cumprod(0)
 
 
 def whole_power(coefficients: ndarray, exponent: int) -> ndarray:
@@ -63,7 +56,7 @@ def fit(
             f"its own, but their shapes are {x.shape} and {y.shape}"
         )
     rcond = len(x) * np.finfo(x.dtype).eps if rcond is None else rcond
-    rows = powers(x.astype(np.result_type(x.dtype, least)), degree)[terms]
+    rows = poly_powers(x.astype(np.result_type(x.dtype, least)), degree)[terms]
     if w is not None:
         w = inexact(w)
         if w.shape != x.shape:

@@ -15,7 +15,7 @@ from cupric._manipulation import atleast_1d
 from cupric._operands import inexact, natural
 from cupric._runtime import asnumpy
 from cupric._typing import ArrayLike
-from cupric.polynomial._shared import eigenvalues, fit, powers, warn_if_deficient, whole_power
+from cupric.polynomial._shared import eigenvalues, fit, warn_if_deficient, whole_power
 from cupric.polynomial.polyutils import as_series, trimcoef, trimseq
 
 __all__ = [
@@ -207,13 +207,19 @@ def polygrid3d(x: ArrayLike, y: ArrayLike, z: ArrayLike, c: ArrayLike) -> ndarra
 
 def polyvander(x: ArrayLike, deg: int) -> ndarray:
     """Returns the powers of `x` from 0 to `deg`, along a new last axis."""
-    return moveaxis(powers(inexact(atleast_1d(x)), natural("polyvander: deg", deg)), 0, -1)
+    return moveaxis(
+        _core.poly_powers(inexact(atleast_1d(x)), natural("polyvander: deg", deg)), 0, -1
+    )
 
 
 def _products_of_powers(coordinates: Sequence[ArrayLike], degrees: Sequence[int]) -> ndarray:
     if len(degrees) != len(coordinates):
         raise ValueError(f"{len(coordinates)} coordinates need as many degrees, not {degrees}")
-    result, *others = map(polyvander, stack(coordinates), degrees)
+    arrays = [asarray(each) for each in coordinates]
+    if len(shapes := {array.shape for array in arrays}) > 1:
+        raise ValueError(f"the coordinates must have one shape, not {sorted(shapes)}")
+    dtype = np.result_type(*(array.dtype for array in arrays))
+    result, *others = map(polyvander, (x.astype(dtype, copy=False) for x in arrays), degrees)
     for other in others:
         terms = result.shape[-1] * other.shape[-1]
         result = (result[..., None] * other[..., None, :]).reshape((*other.shape[:-1], terms))

@@ -12,7 +12,7 @@ use crate::ndarray::{NdArray, Object};
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     add_functions!(module: convolve, correlate, interp, i0, nan_to_num, nan_position)?;
     add_functions!(module: sinc, isclose_alike, window)?;
-    add_functions!(module: bins_among, even_bins, polyval, poly_from_roots, polydiv)
+    add_functions!(module: bins_among, even_bins, polyval, poly_powers, poly_from_roots, polydiv)
 }
 
 #[pyfunction]
@@ -123,6 +123,11 @@ fn even_bins(values: ArrayLike<'_>, edges: ArrayLike<'_>, low: f64, high: f64) -
 #[pyfunction]
 fn polyval(coefficients: ArrayLike<'_>, x: ArrayLike<'_>) -> Result<NdArray> {
     Ok(NdArray::result(polynomial::evaluate(&coefficients, &x)?))
+}
+
+#[pyfunction]
+fn poly_powers(x: ArrayLike<'_>, degree: usize) -> Result<NdArray> {
+    Ok(NdArray::new(polynomial::powers(&x, degree)?))
 }
 
 #[pyfunction]

@@ -20,7 +20,17 @@ fn evaluate_bspline(
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    add_functions!(module: evaluate_bspline, solve_band)
+    add_functions!(module: evaluate_bspline, solve_band, solve_tridiagonal)
+}
+
+/// Solves a tridiagonal system with a unit diagonal, unless the device does better in parallel.
+#[pyfunction]
+fn solve_tridiagonal(
+    below: ArrayLike<'_>,
+    above: ArrayLike<'_>,
+    right: ArrayLike<'_>,
+) -> Result<Option<NdArray>> {
+    Ok(cupric_scipy::banded::solve_tridiagonal(&below, &above, &right)?.map(NdArray::new))
 }
 
 /// Solves banded equations by least squares, unless the device does better in parallel.

@@ -7,11 +7,14 @@ use cupric::{Argument, Array, Kernel, Result, Template, bail};
 
 use super::{THREADS, doubles, geometry};
 
+/// The last coefficients, which are all of a cubic's, are read only once.
+const HELD_TERMS: usize = 4;
+
 /// Each column of `c` is a polynomial, highest power first. The same columns of `edges` and `signs` have ascending
 /// points and its signs there. Returns a root between each two that have opposite signs, and otherwise the later.
 pub fn bisect(c: &Array, edges: &Array, signs: &Array) -> Result<Array> {
     let (terms, brackets, count) = match (c.shape(), edges.shape()) {
-        (&[terms, count], &[points @ 1..=usize::MAX, same])
+        (&[terms @ 1..=usize::MAX, count], &[points @ 1..=usize::MAX, same])
             if count == same && signs.shape() == edges.shape() =>
         {
             (terms, points - 1, count)
@@ -46,12 +49,16 @@ impl Template for Bisect {
                 [place, place + count].map(|at| Var::new(ordered(edges.load(at).bitcast(I64))));
             let (sign, column) = (signs.load(place), place % count);
             when((sign * signs.load(place + count)).lt(0), || {
+                let coefficient = |term: Value| c.load(term.max(0) * count + column);
+                let first_held = terms - HELD_TERMS;
+                let held = (0..HELD_TERMS).map(|nth| first_held + nth);
+                let held = Vec::from_iter(held.map(|term| select(term.ge(0), coefficient(term), 0)));
                 for_range(0, constant(I64, 64), 1, |_| {
                     let (low, high) = (left.get(), right.get());
                     let middle = (low & high) + ((low ^ high) >> 1);
                     let (x, value) = (ordered(middle).bitcast(F64), Var::new(constant(F64, 0)));
-                    for_range(0, terms, 1, |term| value.set(value.get() * x + c.load(term * count + column)));
-                    let is_before = (value.get() * sign).gt(0);
+                    for_range(0, first_held, 1, |term| value.set(value.get() * x + coefficient(term)));
+                    let is_before = (held.iter().fold(value.get(), |value, &c| value * x + c) * sign).gt(0);
                     left.set(select(is_before, middle, low));
                     right.set(select(is_before, high, middle));
                 });

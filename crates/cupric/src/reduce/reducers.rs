@@ -42,7 +42,7 @@ pub(crate) fn with_initial(
 }
 
 /// The widest type of the same kind.
-pub(super) fn widest(dtype: DType) -> DType {
+pub(crate) fn widest(dtype: DType) -> DType {
     match dtype.kind() {
         Kind::Float => DType::F64,
         Kind::Complex => DType::C128,

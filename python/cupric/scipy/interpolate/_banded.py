@@ -1,10 +1,10 @@
-"""Banded linear systems, solved by block cyclic reduction, or on a CPU by rotations."""
+"""Banded linear systems, solved by block cyclic reduction, or on a CPU row after row."""
 
 import math
 from typing import Any
 
 import cupric as cp
-from cupric._core import solve_band
+from cupric._core import solve_band, solve_tridiagonal
 
 from ._common import rows
 
@@ -62,6 +62,10 @@ def solve_dominant(below: Any, above: Any, right: Any) -> Any:
 
     Each step of parallel cyclic reduction squares the coupling, which starts at about a half.
     """
+    if right.device.name == "cpu":
+        parts = right[..., None].view(float)
+        if (solution := solve_tridiagonal(below, above, parts)) is not None:
+            return solution.view(right.dtype)[..., 0]
     index = cp.arange(len(right))
     for step in range(min(len(right).bit_length(), _DOMINANT_STEPS)):
         before, after = index - (1 << step), index + (1 << step)

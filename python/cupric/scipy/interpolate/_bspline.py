@@ -11,6 +11,7 @@ from cupric._operands import natural
 from cupric._typing import ArrayLike
 
 from ._common import (
+    are_ends_finite,
     confined,
     doubles,
     extrapolation,
@@ -32,7 +33,7 @@ def checked_knots(t: ArrayLike, k: int) -> Any:
     t = reals(t)
     if t.ndim != 1 or len(t) < 2 * k + 2:
         raise ValueError(f"degree {k} needs a vector of {2 * k + 2} knots, not shape {t.shape}")
-    if not (cp.isfinite(t).all() & (t[1:] >= t[:-1]).all() & (t[k] < t[-k - 1])):
+    if not ((t[1:] >= t[:-1]) & are_ends_finite(t) & (t[k] < t[-k - 1])).all():
         raise ValueError("the knots must be finite, must not decrease, and must span an interval")
     return t
 
@@ -142,7 +143,7 @@ class BSpline:
     def insert_knot(self, x: float, m: int = 1) -> Self:
         """The same spline, with the knot `x` added `m` times."""
         (t, c, k), (low, high) = self.tck, self._ends()
-        if not low <= x <= high or m < 1:
+        if not (low <= x) & (x <= high) or m < 1:
             raise ValueError(f"cannot insert {m} knots at {x} in a spline from {low} to {high}")
         check_count("the knots to insert", m)
         for _ in range(m):
@@ -151,7 +152,8 @@ class BSpline:
             share = cp.where(end <= x, 1, cp.where(start >= x, 0, (x - start) / (end - start)))
             share = padded(share, c.ndim)
             c = share * rows(c, j) + (1 - share) * rows(c, j - 1)
-            t = cp.sort(cp.append(t, x))
+            j = cp.arange(len(t) + 1)
+            t = cp.clip(x, rows(t, j - 1), rows(t, j))
             if self.extrapolate == "periodic" and k:
                 _wrap_around(t, c, k, x)
         c = lengthened(c, len(self.c) + m)
@@ -228,7 +230,7 @@ def _wrap_around(t: Any, c: Any, k: int, x: float) -> None:
 
 
 def lengthened(c: Any, length: int) -> Any:
-    return cp.concatenate([c, cp.zeros((max(length - len(c), 0), *c.shape[1:]))])
+    return cp.pad(c, [(0, max(length - len(c), 0))] + [(0, 0)] * (c.ndim - 1))
 
 
 def as_spline(tck: Any) -> BSpline:

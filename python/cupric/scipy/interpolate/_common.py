@@ -35,6 +35,11 @@ def require_finite(*arrays: Any) -> None:
         raise ValueError("the data to interpolate must be finite")
 
 
+def are_ends_finite(x: Any) -> Any:
+    """If `x` ascends, all of it is then finite."""
+    return cp.isfinite(x[:1]) & cp.isfinite(x[-1:])
+
+
 def require_increasing(x: Any) -> None:
     if len(x) < 2 or not (x[1:] > x[:-1]).all():
         raise ValueError("x must be a strictly increasing sequence of at least 2 points")

@@ -6,15 +6,24 @@ import cupric as cp
 from cupric._typing import ArrayLike
 
 from ._banded import solve_dominant
-from ._common import doubles, extrapolation, padded, require_finite, require_increasing, samples
+from ._common import (
+    are_ends_finite,
+    doubles,
+    extrapolation,
+    padded,
+    require_finite,
+    require_increasing,
+    samples,
+)
 from ._fitting import end_conditions, make_interp_spline
 from ._piecewise import PPoly
 
 
 def _checked(x: ArrayLike, y: ArrayLike, axis: int) -> tuple[Any, Any, int]:
     x, y, axis = samples(x, y, axis)
-    require_finite(x, y)
-    require_increasing(x)
+    if len(x) < 2 or not ((x[1:] > x[:-1]) & are_ends_finite(x)).all() & cp.isfinite(y).all():
+        require_finite(x, y)
+        require_increasing(x)
     return x, y, axis
 
 
@@ -37,7 +46,8 @@ class CubicHermiteSpline(PPoly):
         self, x: ArrayLike, y: ArrayLike, dydx: ArrayLike, axis: int = 0, extrapolate: Any = None
     ) -> None:
         x, y, axis = _checked(x, y, axis)
-        slopes = _checked(x, dydx, axis)[1]
+        slopes = samples(x, dydx, axis)[1]
+        require_finite(slopes)
         if slopes.shape != y.shape:
             raise ValueError(f"dydx has shape {slopes.shape}, but y has {y.shape}")
         self._join(x, y, slopes, axis, extrapolate)
@@ -46,7 +56,7 @@ class CubicHermiteSpline(PPoly):
         widths, chords = _chords(x, y)
         bend = (slopes[:-1] + slopes[1:] - 2 * chords) / widths
         c = cp.stack([bend / widths, (chords - slopes[:-1]) / widths - bend, slopes[:-1], y[:-1]])
-        self._hold(c, x.copy(), extrapolate, axis)
+        self._hold(c, x.copy(), extrapolate, axis, ascending=True)
 
 
 class CubicSpline(CubicHermiteSpline):

@@ -137,13 +137,14 @@ def spalde(x: ArrayLike, tck: Any) -> Any:
 def insert(x: float, tck: Any, m: int = 1, per: int = 0) -> Any:
     """The same spline, in the same form, with the knot `x` added `m` times."""
 
-    def inserted(t: Any, c: Any, k: int) -> Any:
-        t, c, k = BSpline(t, c, k, "periodic" if per else True).insert_knot(x, m).tck
+    def inserted(checked: BSpline) -> Any:
+        spline = BSpline.construct_fast(*checked.tck, "periodic" if per else True)
+        t, c, k = spline.insert_knot(x, m).tck
         return t, lengthened(c, len(t)), k
 
     if isinstance(tck, BSpline):
-        return BSpline(*inserted(*tck.tck))
-    curves = _for_each_curve(tck, lambda spline: inserted(*spline._spline.tck))
+        return BSpline.construct_fast(*inserted(BSpline(*tck.tck)))
+    curves = _for_each_curve(tck, lambda spline: inserted(spline._spline))
     if isinstance(curves, tuple):
         return curves
     return curves[0][0], [curve[1] for curve in curves], curves[0][2]

@@ -47,10 +47,18 @@ class _Piecewise:
             raise ValueError("the breakpoints x must increase or decrease")
         self._hold(cp.ascontiguousarray(c), x, extrapolate, axis)
 
-    def _hold(self, c: Any, x: Any, extrapolate: Any, axis: int) -> None:
+    def _hold(
+        self, c: Any, x: Any, extrapolate: Any, axis: int, ascending: bool | None = None
+    ) -> None:
         self.c, self.x, self.axis = c, x, axis
         self.extrapolate = extrapolation(extrapolate, True)
-        self._ascending = bool(x[-1] >= x[0])
+        self._ascending = bool(x[-1] >= x[0]) if ascending is None else ascending
+
+    def _with(self, c: Any, extrapolate: Any) -> Self:
+        """Other polynomials on the same intervals."""
+        other = object.__new__(type(self))
+        other._hold(doubles(c), reals(self.x), extrapolate, self.axis, self._ascending)
+        return other
 
     @classmethod
     def construct_fast(cls, c: Any, x: Any, extrapolate: Any = None, axis: int = 0) -> Self:
@@ -92,7 +100,7 @@ class _Piecewise:
         c = self.c.copy()
         for _ in range(min(nu, len(c))):
             c = self._differentiated(c) if len(c) > 1 else cp.zeros_like(c)
-        return self.construct_fast(c, self.x, self.extrapolate, self.axis)
+        return self._with(c, self.extrapolate)
 
     def antiderivative(self, nu: int = 1) -> Self:
         """The continuous antiderivative of order `nu` that is 0 at the first breakpoint."""
@@ -102,7 +110,7 @@ class _Piecewise:
         c = self.c
         for _ in range(nu):
             c = self._integrated(c)
-        return self.construct_fast(c, self.x, self.extrapolate is True, self.axis)
+        return self._with(c, self.extrapolate is True)
 
     def integrate(self, a: Any, b: Any, extrapolate: Any = None) -> Any:
         """The integral from `a` to `b`."""
@@ -148,9 +156,8 @@ class PPoly(_Piecewise):
         return c[:-1] * padded(cp.arange(len(c) - 1, 0, -1), c.ndim)
 
     def _integrated(self, c: Any) -> Any:
-        powers = padded(cp.arange(len(c), 0, -1), c.ndim)
-        totals = (c / powers * self._widths() ** powers).sum(axis=0)
-        return cp.concatenate([c / powers, _preceding(totals)[None]])
+        c, widths = c / padded(cp.arange(len(c), 0, -1.0), c.ndim), self._widths()
+        return cp.concatenate([c, _preceding(cp.polyval(c, widths) * widths)[None]])
 
     def _raised(self, c: Any) -> Any:
         return cp.concatenate([cp.zeros_like(c[:1]), c])

@@ -98,7 +98,8 @@ class UnivariateSpline:
 
     def derivatives(self, x: Any) -> Any:
         """All the derivatives at one point, from order 0."""
-        return cp.stack([self(x, nu, "raise") for nu in range(self._spline.k + 1)])
+        x, orders = reals(x), range(1, self._spline.k + 1)
+        return cp.stack([self(x, 0, "raise"), *(self._spline._values(x, nu) for nu in orders)])
 
     def roots(self) -> Any:
         """The zeros of a cubic spline, between its first and last knot."""
