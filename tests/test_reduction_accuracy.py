@@ -91,3 +91,9 @@ def test_a_product_stays_in_range_if_its_running_ones_do(kind, length):
 @pytest.mark.parametrize("factor", [1e300, -1e-300, 5e-324, -0.0, np.inf, np.nan])
 def test_products_that_leave_the_range(factor):
     check(lambda xp, a: (a.prod(), a[:1].prod()), np.full(101, factor))
+
+
+@pytest.mark.parametrize("kind", ["complex64", "complex128"])
+def test_factors_that_are_left_out_do_not_spoil_an_infinity(kind):
+    factors = np.full(50, np.inf, kind)
+    assert cp.prod(cp.asarray(factors), where=np.arange(50) == 21).item() == np.inf

@@ -8,7 +8,7 @@ use cupric_core::build::{Value, select};
 use cupric_core::{DType, Element, Reducer, Scalar, State, Symmetry};
 use smallvec::smallvec;
 
-use super::reducers::{fold, tree, widest, with_initial};
+use super::reducers::{tree, widest, with_initial};
 
 /// A double with this exponent is normal, and so is its reciprocal.
 pub const MAX_EXPONENT: i64 = 1022;
@@ -55,21 +55,35 @@ fn normalised(value: Value) -> [Value; 2] {
     [scaled(value, biased.like(2 * EXPONENT_BIAS) - biased), biased]
 }
 
-/// The state of the product of some normalised factors.
-fn state(factors: &[[Value; 2]]) -> State {
-    let [value, biased] = tree(factors, &|a, b| [times(a[0], b[0]), a[1] + b[1]]);
-    smallvec![value, biased - EXPONENT_BIAS * factors.len() as i64]
+/// The product of the valid factors, or one, and whether there are any. Unlike [`times`] it looks at no value, so it
+/// costs nothing more where all are known to be valid.
+fn product(factors: &[[Value; 2]]) -> [Value; 2] {
+    tree(factors, &|[a, has_a], [b, has_b]| match a.dtype().is_complex() {
+        true => [select(has_a, select(has_b, a * b, a), b), has_a | has_b],
+        false => [a * b, has_a | has_b],
+    })
+}
+
+/// The state of one number.
+fn state(value: Value) -> State {
+    let [value, biased] = normalised(value);
+    smallvec![value, biased - EXPONENT_BIAS]
 }
 
 fn batch(batch: &[Element]) -> State {
     let dtype = batch[0].value.dtype();
-    let plain = |elements: &[Element]| fold(elements, 1, |value| value.cast(widest(dtype)), times);
+    let factor = |&Element { valid, value, .. }| [select(valid, value.cast(widest(dtype)), 1), valid];
+    let factors: Vec<[Value; 2]> = batch.iter().map(factor).collect();
     if !dtype.is_inexact() {
-        return smallvec![plain(batch)];
+        return smallvec![product(&factors)[0]];
     }
-    let groups = batch.chunks(if dtype.real() == DType::F64 { 1 } else { SINGLES });
-    let factors: Vec<[Value; 2]> = groups.map(plain).map(normalised).collect();
-    let states = factors.chunks(NORMALISED).map(state);
+    let size = if dtype.real() == DType::F64 { 1 } else { SINGLES };
+    let states = factors.chunks(NORMALISED * size).map(|factors| -> State {
+        let groups = factors.chunks(size).map(product).map(|[value, valid]| (normalised(value), valid));
+        let (groups, exponents): (Vec<_>, Vec<_>) =
+            groups.map(|([value, biased], valid)| ([value, valid], biased)).unzip();
+        smallvec![product(&groups)[0], tree(&exponents, &|a, b| a + b) - EXPONENT_BIAS * groups.len() as i64]
+    });
     states.reduce(|a, b| merge(&a, &b)).expect("a batch is not empty")
 }
 
@@ -78,7 +92,7 @@ fn merge(a: &[Value], b: &[Value]) -> State {
     if a.len() == 1 {
         return smallvec![product];
     }
-    let product = state(&[normalised(product)]);
+    let product = state(product);
     smallvec![product[0], product[1] + (a[1] + b[1])]
 }
 
@@ -87,7 +101,7 @@ fn finish(product: &[Value], scalars: &[Value]) -> Value {
         return with_initial(product[0], scalars, times);
     }
     let product = scalars.iter().fold(State::from_slice(product), |product, initial| {
-        merge(&state(&[normalised(initial.cast(product[0].dtype()))]), &product)
+        merge(&state(initial.cast(product[0].dtype())), &product)
     });
     let exponent = product[1].max(-2 * MAX_EXPONENT).min(2 * MAX_EXPONENT);
     let half = exponent >> 1;

@@ -88,9 +88,11 @@ fn split(x: Value) -> (Value, Value) {
     let normal = bits(select(subnormal, x * 2f64.powi(LIFT), x));
     let field = normal.like(2 * bias + 1) << fraction_bits;
     let fraction = ((normal & !field) | bits(x.like(0.5))).bitcast(x.dtype());
-    let exponent = ((normal & field) >> fraction_bits).cast(DType::I32) - (bias - 1);
-    let ordinary = x.is_finite() & x.ne(0);
-    (select(ordinary, fraction, x), select(ordinary, select(subnormal, exponent - LIFT, exponent), 0))
+    // Zero has the least field, which wraps, and infinity and NaN have the greatest.
+    let biased = ((normal >> fraction_bits).cast(DType::I32) & (2 * bias + 1)) - 1;
+    let ordinary = biased.bitcast(DType::U32).lt(2 * bias);
+    let exponent = biased - select(subnormal, biased.like(bias - 2 + LIFT), bias - 2);
+    (select(ordinary, fraction, x), select(ordinary, exponent, 0))
 }
 
 /// Multiplies by two powers of two, of which only the second can round.
