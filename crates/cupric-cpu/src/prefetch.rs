@@ -140,10 +140,12 @@ impl Prefetcher {
     }
 }
 
+/// Asks for so many lines of the cache from `address` on.
+///
 /// The loop is written out because it must not be unrolled: a denser burst measured slower than none at all.
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
-fn fetch(address: u64, lines: u64) {
+pub fn fetch(address: u64, lines: u64) {
     if lines > 0 {
         // SAFETY: a prefetch is a hint, which faults at no address.
         unsafe {
@@ -162,4 +164,4 @@ fn fetch(address: u64, lines: u64) {
 }
 
 #[cfg(not(target_arch = "x86_64"))]
-fn fetch(_address: u64, _lines: u64) {}
+pub fn fetch(_address: u64, _lines: u64) {}

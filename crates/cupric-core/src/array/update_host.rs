@@ -7,6 +7,9 @@ use super::sweep_host::Run;
 use crate::graph::{self, window_of};
 use crate::{Array, Result, Scatter};
 
+/// An element is fetched this many updates early, so that many wait for memory at once.
+const AHEAD: usize = 64;
+
 pub(super) trait Updated: Copy + PartialOrd {
     fn plus(self, other: Self) -> Self;
     fn minus(self, other: Self) -> Self;
@@ -45,6 +48,9 @@ unsafe fn update<T: Updated>(
     values: *const u8,
 ) {
     for (nth, &offset) in offsets.iter().enumerate() {
+        if let Some(&later) = offsets.get(nth + AHEAD) {
+            cupric_cpu::prefetch(first.wrapping_add(u64::from_ne_bytes(later)), 1);
+        }
         let offset = isize::from_ne_bytes(offset).max(limits[0]).min(limits[1]);
         // SAFETY: the caller's promise.
         unsafe {

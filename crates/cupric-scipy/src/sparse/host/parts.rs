@@ -7,6 +7,7 @@ use cupric::{Array, Result, bail};
 
 use super::lines::{Lines, Writer};
 use super::{Index, Number, new_lines, run, spans, trimmed};
+use crate::loops::widest;
 
 /// What to take. Positions may repeat, and come in any order.
 pub enum Part {
@@ -36,7 +37,7 @@ pub fn take(pattern: &Pattern, data: &Array, part: &Part) -> Result<Option<[Arra
                 Part::Lines(chosen) => chosen.iter().map(|&at| indptr[at + 1].get() - indptr[at].get()).sum(),
                 Part::Across(_) => indices.iter().map(|index| places.at(index.get()).len()).sum(),
                 // A writer stores the entry that it drops.
-                Part::Adjacent(run) => indices.iter().filter(|index| run.contains(&index.get())).count() + 1,
+                Part::Adjacent(run) => count_within(indices, run) + 1,
             }
         })?;
         if index.size() == 4 && i32::try_from(room.max(places.order.len())).is_err() {
@@ -49,6 +50,12 @@ pub fn take(pattern: &Pattern, data: &Array, part: &Part) -> Result<Option<[Arra
         })?;
         trimmed(result, entries).map(Some)
     })
+}
+
+widest! {
+    fn count_within<I: Index>(indices: &[I], run: &Range<usize>) -> usize {
+        indices.iter().filter(|index| index.get().wrapping_sub(run.start) < run.len()).count()
+    }
 }
 
 fn fill<T: Number, I: Index>(from: Lines<T, I>, part: &Part, places: &Places, mut to: Writer<T, I>) -> usize {

@@ -2,7 +2,7 @@
 
 use cupric_core::blas::Precision;
 use cupric_core::build::select;
-use cupric_core::{Array, Call, DType, Function, Index, Input, Layout, Order, Result};
+use cupric_core::{Array, Call, DType, DeviceKind, Function, Index, Input, Layout, Order, Result};
 
 use super::complete::Estimates;
 use super::{Sums, padded, stored, strided, windows_of};
@@ -65,13 +65,17 @@ impl Sums {
     /// infinity into NaN for the whole row.
     pub(super) fn by_matrix(&self) -> Result<Estimates> {
         let (dtype, taps) = (self.dtype.arithmetic(), self.taps.size());
-        let columns = taps.next_multiple_of(32).min(512);
+        // The CPU's library reads overlapping rows in place, so they can be short and spare it most of the zeros.
+        let copies_rows = self.signal.device().kind() != DeviceKind::Cpu;
+        let columns = taps.next_multiple_of(32).min(if copies_rows { 512 } else { 64 });
         let width = (columns + taps - 1).next_multiple_of(8);
         let band = stored(padded(&self.taps.astype(dtype)?, columns - 1, columns - 1 + width)?)?;
         let step = band.strides()[0];
         let band = strided(&band.narrow(0, columns - 1, width)?, [width, columns], [step, -step])?;
         let rows = self.windows(self.len.div_ceil(columns), columns, width)?;
-        let matrix = Precision::FULL.scope(|| matmul(&dense(&rows, dtype)?, &dense(&band, dtype)?, None))?;
+        let is_ready = !copies_rows && rows.dtype() == dtype && rows.strides()[1] == dtype.size() as isize;
+        let rows = if is_ready { rows } else { dense(&rows, dtype)? };
+        let matrix = Precision::FULL.scope(|| matmul(&rows, &dense(&band, dtype)?, None))?;
         Ok(Estimates { matrix: matrix.reshape(&[1, -1])?, skip: 0, floors: None })
     }
 
