@@ -118,6 +118,16 @@ def test_special_matrices():
 def test_bandwidth():
     for a in (np.triu(np.tril(values((6, 9)), 3), -1), np.zeros((6, 9))):
         assert linalg.bandwidth(a) == scipy.linalg.bandwidth(a)
+    for rows in (2**15 - 1, 2**15 + 9):
+        assert linalg.bandwidth(cp.ones((rows, 2))) == (rows - 1, 1)
+    assert linalg.bandwidth(cp.ones((0, 3))) == (0, 0)
+    agree("bandwidth", np.stack([np.tri(300, k=7), np.tri(300, k=-2).T]))
+
+
+def test_leslie_matrices_in_stacks():
+    f, s = values((2, 5), "int32"), values((3, 1, 4), "float32")
+    expected = [[scipy.linalg.leslie(row, survivals) for row in f] for survivals in s[:, 0]]
+    assert_matches(linalg.leslie(f, s), np.array(expected))
 
 
 @pytest.mark.parametrize(

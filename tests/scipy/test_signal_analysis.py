@@ -171,6 +171,19 @@ def test_lombscargle(normalize):
     refuse(ValueError, "lombscargle", X, Y[1:], freqs)
 
 
+def test_lombscargle_in_batches(monkeypatch):
+    monkeypatch.setattr("cupric.scipy.signal._uneven._MOST_PAIRS", 7 * len(X))
+    agree("lombscargle", X, Y, np.linspace(0.1, 3, 20), floating_mean=True)
+
+
+@pytest.mark.skipif(cp.device_name() == "cpu", reason="the CPU reduces in several launches")
+def test_lombscargle_is_two_sums_and_a_map():
+    x, y, freqs = map(cp.asarray, (X, Y, np.linspace(0.1, 3, 200)))
+    with counting() as counted:
+        cp.eval(signal.lombscargle(x, y, freqs))
+    assert counted.launches <= 3
+
+
 def test_vectorstrength():
     agree("vectorstrength", X, 3.0)
     agree("vectorstrength", X, [1, 2.5])

@@ -146,3 +146,10 @@ def test_a_tree_gives_its_sparse_distances_in_every_type():
     )
     for field in "ijv":
         assert_allclose(records[field], expected[field], strict=True)
+
+
+@pytest.mark.parametrize("metric", ["cosine", "correlation"])
+def test_nearly_parallel_vectors_keep_their_angle(metric):
+    u, away = np.resize([1.0, -1, 1, -1], 10_000), np.resize([1.0, 1, -1, -1], 10_000)
+    found = getattr(distance, metric)(3 * u, u + 2**-20 * away)
+    np.testing.assert_allclose(found.item(), 2**-41, rtol=1e-8)

@@ -11,8 +11,6 @@ from cupric import _core
 from cupric._core import as_operand, ndarray
 from cupric._typing import ArrayLike, DTypeLike
 
-from ._operands import heights
-
 __all__ = [
     "bandwidth",
     "block_diag",
@@ -102,10 +100,13 @@ def leslie(f: ArrayLike, s: ArrayLike) -> ndarray:
     f, s = _vectors("leslie", f, 2), cp.atleast_1d(s)
     if f.shape[-1] != s.shape[-1] + 1:
         raise ValueError(f"leslie: s must be one shorter than f, not {s.shape} beside {f.shape}")
-    n, stack = f.shape[-1], np.broadcast_shapes(f.shape[:-1], s.shape[:-1])
-    flat = cp.zeros((*stack, n * n), cp.result_type(f, s), device=f.device)
-    flat[..., :n], flat[..., n :: n + 1] = f, s
-    return flat.reshape(*stack, n, n)
+    n, f = f.shape[-1], f.astype(np.promote_types(f.dtype, s.dtype), copy=False)
+    if f.shape[:-1] != s.shape[:-1]:
+        f = cp.broadcast_to(f, (*np.broadcast_shapes(f.shape[:-1], s.shape[:-1]), n))
+    none = [[0, 0]] * f.ndim
+    flat = _core.pad(f, [*none[1:], [0, n * n - n]], "constant", none)
+    flat[..., n :: n + 1] = s
+    return flat.reshape(*f.shape, n)
 
 
 def hadamard(n: int, dtype: DTypeLike = int) -> ndarray:
@@ -168,10 +169,16 @@ def bandwidth(a: ArrayLike) -> tuple[Any, Any]:
     a = as_operand(a)
     if a.ndim < 2:
         raise ValueError(f"bandwidth: expected a matrix, but the shape is {a.shape}")
-    below, above = (
-        cp.where(a != 0, sign * heights(a), 0).max((-2, -1), initial=0) for sign in (-1, 1)
-    )
-    return (int(below), int(above)) if a.ndim == 2 else (below, above)
+    side = max(a.shape[-2:])
+    indices = cp.arange(side, dtype=np.int16 if side < 2**15 else np.int64, device=a.device)
+    if _core.is_on_cpu(a):
+        # The CPU would count narrow integers anew for each row.
+        cp.eval(indices)
+    heights = cp.where(a != 0, indices[: a.shape[-1]] - indices[: a.shape[-2], None], 0)
+    # The diagonal has the height zero, unless there is none.
+    initial: dict[str, Any] = {} if a.size else {"initial": 0}
+    least, above = heights.min((-2, -1), **initial), heights.max((-2, -1), **initial)
+    return (-int(least), int(above)) if a.ndim == 2 else (-least.astype(int), above.astype(int))
 
 
 def _grid(n: int, device: Any = None) -> tuple[ndarray, ndarray]:

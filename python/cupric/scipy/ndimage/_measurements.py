@@ -11,6 +11,7 @@ import numpy as np
 
 import cupric as cp
 from cupric._core import ndarray
+from cupric._histograms import _Bins
 from cupric._limits import check_nesting
 from cupric._typing import ArrayLike, DTypeLike
 
@@ -138,8 +139,8 @@ def histogram(
         return counts if found.mask is None or found.mask.any() else None
     if min > max:
         raise ValueError(f"the bins must increase, but go from {min} to {max}")
-    column = cp.minimum(cp.searchsorted(edges, values, "right"), bins) - 1
-    counts = found.histograms(column, bins, (values >= edges[0]) & (values <= edges[-1]))
+    column = _Bins(edges, (float(min), float(max)) if bins else None).of(values)
+    counts = found.histograms(column, bins, column >= 0)
     rows, sizes = found.pick(counts), found.pick(found.sizes()).get()
     result = np.empty(sizes.shape, object)
     for place in np.argwhere(sizes).tolist():

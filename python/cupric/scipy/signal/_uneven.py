@@ -1,9 +1,11 @@
 """Periodicity in samples and events at uneven times."""
 
 import math
+from typing import Any
 
 import cupric as cp
 from cupric import ndarray
+from cupric._core import is_on_cpu
 from cupric._typing import ArrayLike
 
 __all__ = ["lombscargle", "vectorstrength"]
@@ -12,15 +14,16 @@ __all__ = ["lombscargle", "vectorstrength"]
 _MOST_PAIRS = 1 << 26
 
 
-def _moments(x: ndarray, freqs: ndarray, columns: ndarray) -> ndarray:
-    """For each frequency, the cosines' and sines' products with both columns, and their own."""
+def _moments(x: ndarray, freqs: ndarray, y: ndarray, w: Any, has_mean: bool) -> list[ndarray]:
+    """Each frequency's weighted sums of its phasors: times `y`, squared, and for a mean alone."""
     phases = freqs[:, None] * x
-    cos, sin = cp.cos(phases), cp.sin(phases)
-    del phases
-    cp.eval(cos, sin)
-    weights = columns[:, 0]
-    own = (cos * cos * weights).sum(1, keepdims=True), (cos * sin * weights).sum(1, keepdims=True)
-    return cp.concatenate((cos @ columns, sin @ columns, *own), axis=1)
+    phasors = cp.cos(phases) + 1j * cp.sin(phases)
+    if is_on_cpu(x):
+        # There, reductions do not share a pass.
+        cp.eval(phasors)
+    terms = [phasors * (w * y), phasors * phasors * w] + ([phasors * w] if has_mean else [])
+    del phases, phasors
+    return [term.sum(1) for term in terms]
 
 
 def lombscargle(
@@ -38,7 +41,7 @@ def lombscargle(
     `normalize` is "power" (False), "normalize" (True) for the share of `y`'s power, or "amplitude".
     """
     x, y, freqs = (cp.asarray(values, float) for values in (x, y, freqs))
-    w = cp.ones_like(y) if weights is None else cp.asarray(weights, float)
+    w: Any = y if weights is None else cp.asarray(weights, float)
     if not (x.ndim == freqs.ndim == 1 and x.size and freqs.size and x.shape == y.shape == w.shape):
         shapes = f"x {x.shape}, y {y.shape}, weights {w.shape} and freqs {freqs.shape}"
         raise ValueError(f"lombscargle: needs vectors of matching, nonzero lengths, not {shapes}")
@@ -46,23 +49,25 @@ def lombscargle(
         raise ValueError("lombscargle: the weights must not be negative, nor all zero")
     if normalize not in (False, True, "power", "normalize", "amplitude"):
         raise ValueError(f"lombscargle: there is no normalization {normalize!r}")
-    w = w / (x.size if weights is None else w.sum())
+    w = 1 / x.size if weights is None else w / w.sum()
     if precenter:
         y = y - y.mean()
     if floating_mean:
         y = y - (w * y).sum()
-    columns, batch = cp.stack((w, w * y), axis=1), max(_MOST_PAIRS // x.size, 1)
-    parts = [_moments(x, freqs[at : at + batch], columns) for at in range(0, freqs.size, batch)]
-    C, YC, S, YS, CC, CS = cp.concatenate(parts).T
-    SS = 1 - CC
+    batch = max(_MOST_PAIRS // x.size, 1)
+    starts = range(0, freqs.size, batch)
+    parts = [_moments(x, freqs[at : at + batch], y, w, floating_mean) for at in starts]
+    fit, squares, *mean = (
+        parts[0] if len(parts) == 1 else map(cp.concatenate, zip(*parts, strict=True))
+    )
+    half: Any = 0.5
     if floating_mean:
-        CC, SS, CS = CC - C * C, SS - S * S, CS - C * S
+        squares, half = squares - mean[0] * mean[0], 0.5 - 0.5 * (mean[0] * mean[0].conj()).real
     # Turning the phases by `tau` makes the cosines and the sines orthogonal.
-    tau, spread = 0.5 * cp.arctan2(2 * CS, CC - SS), cp.hypot(2 * CS, CC - SS)
+    tau, spread = 0.5 * cp.arctan2(squares.imag, squares.real), 0.5 * abs(squares)
     cos, sin = cp.cos(tau), cp.sin(tau)
-    YC, YS = YC * cos + YS * sin, YS * cos - YC * sin
-    a = YC / cp.maximum((CC + SS + spread) / 2, 2**-53)
-    b = YS / cp.maximum((CC + SS - spread) / 2, 2**-53)
+    YC, YS = fit.real * cos + fit.imag * sin, fit.imag * cos - fit.real * sin
+    a, b = YC / cp.maximum(half + spread, 2**-53), YS / cp.maximum(half - spread, 2**-53)
     if normalize == "amplitude":
         return (a + 1j * b) * (cos + 1j * sin)
     power = a * YC + b * YS

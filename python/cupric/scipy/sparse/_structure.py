@@ -89,8 +89,14 @@ def are_outside(indices: ndarray, extent: int) -> ndarray:
     return (indices < 0) | (indices > extent - 1)
 
 
+def is_any_outside(indices: ndarray, extent: int) -> ndarray | bool:
+    # Taken as unsigned, a negative index is greater than any that is valid.
+    unsigned, limit = indices.view(f"u{indices.itemsize}"), 1 << 8 * indices.itemsize - 1
+    return indices.size > 0 and unsigned.max() >= min(extent, limit)
+
+
 def check_range(name: str, indices: ndarray, extent: int) -> None:
-    if are_outside(indices, extent).any():
+    if is_any_outside(indices, extent):
         low, high = int(indices.min()), int(indices.max())
         raise ValueError(f"{name} must lie in [0, {extent}), but go from {low} to {high}")
 
@@ -110,7 +116,7 @@ def are_valid_lines(indices: ndarray, indptr: ndarray, runs: int, extent: int) -
     """Whether both checks would pass, for one wait."""
     if indptr.size != runs + 1:
         return False
-    return not are_outside(indices, extent).any() | are_astray(indptr, indices.size)
+    return not is_any_outside(indices, extent) | are_astray(indptr, indices.size)
 
 
 def lent_array(which: int, name: str) -> Any:

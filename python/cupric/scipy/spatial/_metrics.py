@@ -70,6 +70,9 @@ def braycurtis(a: Any, b: Any, w: Any = None) -> Any:
 
 
 def unit(a: Any, w: Any = None) -> Any:
+    if a.ndim == 1 and w is None and len(a) > _UNROLLED:
+        # An error in this factor changes a chord only by its square.
+        return a * (1 / cp.sqrt(a.dot(a)))
     return a / cp.sqrt(_total(cp.multiply, a, a, w))
 
 
@@ -94,8 +97,11 @@ def mahalanobis(a: Any, b: Any, VI: Any) -> Any:
     VI = cp.atleast_2d(cp.asarray(VI, dtype=float))
     if VI.shape != (len(a), len(a)):
         raise ValueError(f"mahalanobis: VI of shape {VI.shape} does not fit {len(a)} features")
+    if a.ndim == 1:
+        gap = a - b
+        return cp.sqrt(gap.dot(VI.dot(gap)))
     # Moving the origin among the points keeps the digits of their images' differences.
-    first = b if a.ndim == 1 else a[:, :1].sum(axis=1, keepdims=True)
+    first = a[:, :1].sum(axis=1, keepdims=True)
     images = [cp.tensordot(VI, x - cp.where(cp.isfinite(first), first, 0), 1) for x in (a, b)]
     return cp.sqrt(((a - b) * (images[0] - images[1])).sum(axis=0))
 

@@ -26,7 +26,8 @@ def norm(x: Any, ord: Any = None, axis: Any = None) -> ndarray:
     if len(axes) == 1:
         return _vector_norms(x, ord, axes[0] % 2)
     if ord in (None, "f", "fro"):
-        return cp.linalg.norm(x.data)
+        is_real = x.dtype.kind == "f"
+        return cp.sqrt(x.data.dot(x.data)) if is_real else cp.linalg.norm(x.data)
     if ord == 2:
         return svds(x, 1, return_singular_vectors=False)[0] if min(x.shape) > 1 else norm(x)
     if ord == -2:
