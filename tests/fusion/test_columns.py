@@ -43,6 +43,12 @@ a -= b
 a[a[:, i] > 0, j] = 1
 a, b = b, a
 a = a + 1
+a = xp.zeros_like(a)
+a = b.copy()
+a = xp.roll(a, 1, 1)
+a = xp.stack([t, a[:, i], b[:, j] + 1, t - 1], axis=-1)
+for k in range(4): a[:, (i + k) % 4] = xp.roll(a[:, (i + k) % 4], j) - t
+for k in range(4): a[:, k] = b[:, (j + k) % 4] + t
 kept.append(a[:, i] + t)
 kept.append(a[j, i])
 kept.append(xp.concatenate([a[:3, i], a[:3, j]]))
@@ -58,7 +64,7 @@ def run_both(seed):
     rng, scopes, program = random.Random(seed), [operands(np), operands(cp)], []
     for _ in range(24):
         statement = rng.choice(STATEMENTS[: rng.choice([12, None])])
-        program.append(f"i, j = {rng.randrange(4)}, {rng.randrange(4)}; {statement}")
+        program.append(f"i, j = {rng.randrange(4)}, {rng.randrange(4)}\n{statement}")
         for scope in scopes:
             exec(program[-1], scope)
     want, got = ([scope["a"], scope["b"], scope["t"], *scope["kept"]] for scope in scopes)
@@ -81,16 +87,40 @@ def test_formulas_for_all_columns_are_one_launch():
     assert np.array_equal(table.get(), host[:, None] * np.arange(3) + 1)
 
 
-def test_rolling_each_channel_in_place_is_two_launches():
+def test_rolling_each_channel_in_place_is_one_launch():
     host = values((256, 256, 5), "f4")
     image = cp.asarray(host)
     with counting() as n:
         for k in range(5):
             image[..., k] = cp.roll(image[..., k], (k, 1), (0, 1))
         cp.eval(image)
-    assert n.launches == 2
+    assert n.launches == 1
     for k in range(5):
         assert np.array_equal(image[..., k].get(), np.roll(host[..., k], (k, 1), (0, 1)))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "count"), [("?", 16), ("i1", 3), ("f2", 5), ("f4", 2), ("f8", 9), ("c16", 8)]
+)
+def test_stacking_formulas_along_the_last_axis_is_one_launch(dtype, count):
+    hosts = [values((3, ROWS // 3 + 1), dtype, seed=seed) for seed in range(count)]
+    parts = [cp.asarray(host)[::-1].copy() for host in hosts]
+    with counting() as n:
+        stacked = cp.stack(parts, axis=-1)
+        del parts
+        cp.eval(stacked)
+    assert n.launches == 1
+    assert np.array_equal(stacked.get(), np.stack(hosts, axis=-1)[::-1])
+
+
+def test_misaligned_columns():
+    def write(xp):
+        memory = xp.zeros(ROWS * 9, "u1")
+        table = memory.reshape(ROWS, 9)[:, 1:].view("i4")
+        table[:, 0], table[:, 1] = xp.arange(ROWS), -1
+        return memory
+
+    assert np.array_equal(write(cp).get(), write(np))
 
 
 def test_changing_an_operand_writes_its_column_instead_of_a_copy():
@@ -108,8 +138,8 @@ def test_columns_do_not_keep_all_their_operands():
     pool = cp.get_default_memory_pool()
     before = pool.used_bytes()
     for k in range(8):
-        table[:, k] = cp.cumsum(x + k) * 2
-        assert pool.used_bytes() - before <= 2 * x.nbytes
+        table[:, k] = (x[:, None] + cp.arange(10.0)).sum(axis=1) * 2
+        assert pool.used_bytes() - before <= 3 * x.nbytes
 
 
 @pytest.mark.parametrize("see", ["export", "stream", "flush", "scalars"])

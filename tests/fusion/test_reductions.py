@@ -195,3 +195,18 @@ def test_an_operand_that_is_needed_again_is_stored_on_the_way(use):
     assert len(computing) == 2, computing
     assert not any(name.startswith("map") for name in computing)
     assert_same_bits(y, cp.sin(x) * cp.exp(cp.cos(x)) / cp.tanh(x))
+
+
+@pytest.mark.parametrize(
+    ("shape", "dtype"), [((130, 70, 3), "f8"), ((301, 459, 2), "f4"), ((3, 40_001, 3), "f4")]
+)
+@pytest.mark.parametrize("reduce", ["sum", "var", "argmax", "centre"])
+def test_rows_of_short_vectors(shape, dtype, reduce):
+    def reduced(x):
+        return x - x.mean(1, keepdims=True) if reduce == "centre" else getattr(x, reduce)(axis=1)
+
+    host = numbers(shape, dtype) + 9
+    got = reduced(cp.asarray(host) * 2).get()
+    np.testing.assert_allclose(got, reduced(host.astype("f8") * 2), rtol=1e-5, atol=1e-5)
+    cp.eval(stored := cp.asarray(host) * 2)
+    assert np.array_equal(got, reduced(stored).get())

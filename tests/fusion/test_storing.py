@@ -175,3 +175,15 @@ def test_a_roll_of_a_large_pending_value_is_not_changed_by_writes(changed):
     rolled = cp.roll(source, 1, 1)
     {"operand": operand, "source": source}[changed][5] = 0
     assert np.array_equal(rolled.get(), np.roll(host * 2, 1, 1))
+
+
+def test_a_small_formula_of_new_fields_is_not_stored_with_them():
+    u, v = (cp.asarray(values((300, 300), "f4", seed=seed)) for seed in range(2))
+    with counting() as n:
+        u, v = u + cp.roll(v, 1, 0), v + cp.roll(u, 1, 0)
+        for k in range(8):
+            u, v = u * k + v, v * k - u
+        product = u * v
+        u.get()
+    assert (n.launches, n.bytes_allocated) == (1, 2 * u.nbytes)
+    assert np.array_equal(product.get(), u.get() * v.get())

@@ -14,7 +14,8 @@ const SHORT_RUN_BYTES: usize = 64;
 impl Array {
     /// A new array with a dense `layout`, which `parts` fill end to end along `axis`. They are cast to `dtype`.
     ///
-    /// A large part is copied by a kernel of its own, into which its pending work fuses. The rest share one.
+    /// A large part is copied by a kernel of its own, into which its pending work fuses, and so are a few long
+    /// columns together. The rest share one.
     pub fn join(parts: &[&Array], axis: usize, layout: Layout, dtype: DType) -> Result<Array> {
         let agrees = |part: &&Array| {
             let same = |other: usize| other == axis || part.shape()[other] == layout.shape[other];
@@ -36,7 +37,10 @@ impl Array {
         // Such a part takes longer to copy than a launch does.
         let large_bytes = if device.runs_grids() { 16 << 20 } else { 256 << 10 };
         let is_small = |part: &Array| interleaves || part.nbytes() < large_bytes;
-        let uses_table = interleaves || parts.iter().filter(|part| is_small(part)).count() > FEW;
+        let are_columns =
+            stride == dtype.size() && extent == parts.len() && graph::are_columns(parts, extent * stride);
+        let uses_table =
+            !are_columns && (interleaves || parts.iter().filter(|part| is_small(part)).count() > FEW);
         if uses_table && bytes > large_bytes {
             // Storing the parts may free what they are made from, so it comes before the result is allocated.
             let small =

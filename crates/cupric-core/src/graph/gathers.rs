@@ -32,13 +32,13 @@ impl Graph {
         layout: &Layout,
     ) -> Result<Allocation> {
         let stream = source.device().current_stream();
+        // Offsets that are clamped may reach between the elements of `source`.
+        if clamps { self.write_columns_of(source) } else { self.write_columns_in(source) }?;
         if !clamps
             && let Some(allocation) = self.record_shift_of_shift([source, offsets], steps, layout, &stream)?
         {
             return Ok(allocation);
         }
-        // Offsets that are clamped may reach between the elements of `source`.
-        if clamps { self.write_columns_of(source) } else { self.write_columns_in(source) }?;
         if !self.may_gather_later(source, &stream) {
             self.stored(source, &stream)?;
         }

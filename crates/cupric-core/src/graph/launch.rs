@@ -25,6 +25,9 @@ pub(super) const HEAVY: usize = 24;
 /// A buffer of this size is worth extra launches to reuse.
 pub(super) const LARGE_BYTES: usize = 1 << 20;
 
+/// A value within this weight of stored ones is computed again in less time than it is stored and read.
+const SLIGHT: usize = 4;
+
 pub(super) type Outputs = SmallVec<[(Arc<Version>, Arc<Buffer>); 2]>;
 
 /// Where an output goes.
@@ -74,14 +77,7 @@ impl Graph {
     pub(super) fn stored(&mut self, array: &Array, stream: &Stream) -> Result<Arc<Buffer>> {
         let version = self.version_of(array);
         match version.node(&self.key) {
-            Some(node) if node.estimate.weight.get() >= HEAVY => {
-                let alongside = |other: &Node| {
-                    other.born >= node.estimate.oldest.get() && other.estimate.weight.get() >= HEAVY
-                };
-                self.launch(&self.live(|other| {
-                    other.shape == node.shape && other.stream == node.stream && alongside(other)
-                }))?;
-            }
+            Some(node) if node.estimate.weight.get() >= HEAVY => self.launch_with_peers(&version.clone())?,
             Some(_) => self.launch_arrays(&[array])?,
             None => {}
         }
@@ -90,9 +86,40 @@ impl Graph {
         Ok(buffer.clone())
     }
 
+    /// Stores the heavy `version` with the heavy values that were recorded alongside it.
+    fn launch_with_peers(&mut self, version: &Arc<Version>) -> Result<()> {
+        let node = version.node(&self.key).expect("it is pending");
+        let heavy = self.live(|other| {
+            let is_alongside =
+                other.born >= node.estimate.oldest.get() && other.estimate.weight.get() >= HEAVY;
+            is_alongside && other.shape == node.shape && other.stream == node.stream
+        });
+        let is_needed =
+            |other: &&Arc<Version>| Arc::ptr_eq(other, version) || !self.is_derived(other, &heavy);
+        let peers: Versions = heavy.iter().filter(is_needed).cloned().collect();
+        let (born, are_all) = (node.born, peers.len() == heavy.len());
+        self.launch(&self.without_columns(peers))?;
+        if !are_all {
+            self.reweigh_since(born);
+        }
+        Ok(())
+    }
+
+    /// Whether `version` is only a few steps above some of `others`, from which it is soon computed again.
+    fn is_derived(&self, version: &Arc<Version>, others: &[Arc<Version>]) -> bool {
+        let (mut stack, mut weight) = (Vec::from_iter(version.node(&self.key)), 0);
+        while let Some(node) = stack.pop().filter(|_| weight < SLIGHT) {
+            weight += node.own_weight;
+            let is_own = |source: &&Arc<Version>| !others.iter().any(|other| Arc::ptr_eq(other, source));
+            stack.extend(node.sources().filter(is_own).filter_map(|source| source.node(&self.key)));
+        }
+        weight < SLIGHT
+    }
+
     /// A buffer that holds the contiguous `array`, and where. A pending copy, such as a scalar that was taken from
     /// an array, is found in its source without a launch.
     pub fn locate(&mut self, array: &Array, stream: &Stream) -> Result<(Arc<Buffer>, isize)> {
+        self.write_columns_of(array)?;
         if let Some((source, start)) = self.version_of(array).node(&self.key).and_then(Node::copied_run)
             && let Some(buffer) = source.buffer(&self.key)
         {

@@ -72,14 +72,17 @@ impl Graph {
     /// What a node with these operands adds to a kernel, in plain operations.
     #[inline]
     pub(super) fn own_weight(&self, operands: &[Operand], shape: &[usize]) -> usize {
-        let mut weight = 1;
+        let (mut weight, mut previous) = (1, None);
         for view in operands.iter().filter_map(Operand::view) {
             weight += match view.version.node(&self.key) {
                 None => 2,
+                Some(node) if view.map.is_none() || node.size() <= shape.iter().product() => 0,
+                // A short reduction reads each of a few columns.
+                Some(_) if operands.len() > 2 && previous == Some(Arc::as_ptr(&view.version)) => 0,
                 // Part of a pending value: a chain of these is a stencil, which will be launched step by step.
-                Some(node) if view.map.is_some() && node.size() > shape.iter().product() => 8,
-                Some(_) => 0,
+                Some(_) => 8,
             };
+            previous = Some(Arc::as_ptr(&view.version));
         }
         weight
     }
@@ -93,9 +96,18 @@ impl Graph {
 
     #[inline]
     fn reweigh(&self, version: &Version) -> usize {
-        let node = version.node(&self.key).expect("nothing can launch it yet");
+        let node = version.node(&self.key).expect("only pending versions are weighed");
         node.refresh_estimate(&self.key);
         node.estimate.weight.get()
+    }
+
+    /// Brings up to date the estimates of the nodes that were born after `born`, whose operands have been stored.
+    pub(super) fn reweigh_since(&self, born: usize) {
+        let pending = self.linked.iter(&self.key).chain(self.unlinked.iter(&self.key));
+        let is_later = |version: &Arc<Version>| version.node(&self.key).is_some_and(|node| node.born > born);
+        for version in Vec::from_iter(pending.rev().take_while(is_later)).iter().rev() {
+            self.reweigh(version);
+        }
     }
 
     /// Appraises a new `version`, and cuts the chain below it if that has grown long enough.
@@ -113,9 +125,8 @@ impl Graph {
             let views = version.node(&self.key).into_iter().flat_map(Node::views);
             let below = views.filter_map(|view| view.version.node(&self.key));
             let Some(heaviest) = below.max_by_key(|node| node.estimate.weight.get()) else { break };
-            self.launch(
-                &self.live(|other| other.shape == heaviest.shape && other.stream == heaviest.stream),
-            )?;
+            let alike = self.live(|other| other.shape == heaviest.shape && other.stream == heaviest.stream);
+            self.launch(&self.without_columns(alike))?;
         }
         Ok(())
     }
@@ -137,8 +148,11 @@ impl Graph {
 
     /// The size of the buffers below `version` that no array has any more.
     pub(super) fn bytes_held_by(&self, version: &Arc<Version>) -> usize {
+        self.bytes_held_by_all(Versions::from_elem(version.clone(), 1))
+    }
+
+    pub(super) fn bytes_held_by_all(&self, mut stack: Versions) -> usize {
         let (mut held, mut seen) = (0, HashSet::new());
-        let mut stack = Versions::from_elem(version.clone(), 1);
         while let Some(version) = stack.pop() {
             match version.content(&self.key) {
                 Content::Stored(buffer) => held += buffer.bytes,

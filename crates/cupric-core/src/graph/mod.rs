@@ -36,6 +36,7 @@ use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{LazyLock, Once};
 
+pub(crate) use columns::are_columns;
 use parking_lot::Mutex;
 use qcell::{TCell, TCellOwner};
 pub(crate) use record::{offsets_into, unit_of, window_of};

@@ -140,11 +140,7 @@ impl Graph {
         };
         self.store_reductions(members, wanted)?;
         // What was recorded meanwhile counted operands that are stored by now. A loop would add up such weights.
-        let pending = self.linked.iter(&self.key).chain(self.unlinked.iter(&self.key));
-        let is_later = |version: &Arc<Version>| version.node(&self.key).is_some_and(|node| node.born > first);
-        for version in Vec::from_iter(pending.rev().take_while(is_later)).iter().rev() {
-            version.node(&self.key).inspect(|node| node.refresh_estimate(&self.key));
-        }
+        self.reweigh_since(first);
         Ok(())
     }
 

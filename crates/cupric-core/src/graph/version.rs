@@ -112,7 +112,11 @@ impl Version {
     }
 
     pub fn stored(buffer: Buffer) -> Arc<Version> {
-        Version::new(Content::Stored(Arc::new(buffer)))
+        Version::sharing(Arc::new(buffer))
+    }
+
+    pub fn sharing(buffer: Arc<Buffer>) -> Arc<Version> {
+        Version::new(Content::Stored(buffer))
     }
 
     /// No allocation has it from now on.

@@ -253,7 +253,7 @@ impl Bound<'_> {
     /// after all the reads, so that a point which is met twice writes the same bits again.
     pub fn evaluate_and_write(&self, runs: &[Run]) -> Vec<Results> {
         let results = self.evaluate_all(runs.iter());
-        if self.0.iter().any(|(step, _)| matches!(step, Step::Write(..))) {
+        if self.writes().next().is_some() {
             runs.iter().zip(&results).for_each(|(run, results)| self.commit(run, results));
         }
         results
@@ -321,10 +321,23 @@ impl Bound<'_> {
         results
     }
 
+    /// The memory and the value of each write.
+    pub fn writes(&self) -> impl Iterator<Item = (Memory, StepId)> {
+        self.0.iter().filter_map(|pair| match pair {
+            (Step::Write(_, value), Binding::Memory(memory)) => Some((*memory, *value)),
+            _ => None,
+        })
+    }
+
     /// Carries out the steps with effects, for each element of `run`.
     pub fn commit(&self, run: &Run, results: &Results) {
+        self.commit_after(0, run, results);
+    }
+
+    /// Likewise, but for the first `skipped`.
+    pub fn commit_after(&self, skipped: usize, run: &Run, results: &Results) {
         let results = self.compute(run, results.clone(), &[], true);
-        for (step, binding) in &self.0[results.0.len()..] {
+        for (step, binding) in &self.0[results.0.len() + skipped..] {
             if let (Step::Write(access, value), Binding::Memory(memory)) = (step, binding)
                 && access.vector
             {

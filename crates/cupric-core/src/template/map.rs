@@ -65,7 +65,7 @@ impl Fused {
     }
 
     /// The axes by their strides in the first write, or else in the first read.
-    fn leading_order(&self) -> Shape {
+    pub(super) fn leading_order(&self) -> Shape {
         let leader = || self.body.writes().chain(self.body.accesses()).next();
         match (self.shape.len() > 1).then(leader).flatten() {
             Some(leader) => axes_by_stride(&self.tracks[usize::from(leader.track)]),

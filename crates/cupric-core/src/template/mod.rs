@@ -12,6 +12,7 @@ mod describe;
 mod direction;
 mod divisor;
 mod fused;
+mod interleave;
 mod join;
 mod map;
 mod points;

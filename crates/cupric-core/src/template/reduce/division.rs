@@ -1,8 +1,8 @@
 //! How a GPU's threads and blocks divide a reduction, which decides the order in which its elements meet.
 //!
 //! A block's threads form a rectangle: `lanes` of them share each result, and neighbouring threads lie along
-//! the operand's fastest axis, be it kept or reduced. When there are too few results to fill the device, the
-//! reduced range is split between blocks, which leave partial states.
+//! the operand's fastest axis that is not very short, be it kept or reduced. When there are too few
+//! results to fill the device, the reduced range is split between blocks, which leave partial states.
 
 use super::Reduce;
 use crate::template::axes::Axes;
@@ -37,7 +37,7 @@ const LINE_BYTES: usize = 128;
 /// What a thread takes in each round of its loop.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Share {
-    /// Whether the operand's fastest axis is reduced.
+    /// Whether neighbouring threads lie along a reduced axis.
     pub by_rows: bool,
     /// Points in a run along that axis.
     pub width: usize,
@@ -71,6 +71,16 @@ impl Share {
     pub fn results(self) -> usize {
         self.kept_runs * self.kept_width()
     }
+}
+
+/// Whether each of many long rows is made of a few components, which are kept and fill no vector. Threads that lay
+/// along the kept axes would then read from many rows at once.
+fn are_rows_of_tuples(kept: &Axes, reduced: &Axes, size: usize) -> bool {
+    kept.rank() > 1
+        && kept.extents[0] <= 4
+        && !(kept.extents[0] * size).is_multiple_of(VECTOR_BYTES)
+        && reduced.count() >= 64
+        && reduced.stride(0, 0).unsigned_abs() < kept.stride(1, 0).unsigned_abs()
 }
 
 impl Reduce {
@@ -158,8 +168,10 @@ impl Reduce {
     /// The division for elements of `size` bytes.
     fn divide(&self, shape: &[usize], size: usize) -> Division {
         let (kept, reduced) = (self.operand_axes(shape, false), self.operand_axes(shape, true));
-        let by_rows = self.fastest_axis(shape).is_none_or(|axis| self.reduced >> axis & 1 == 1);
         let is_small = kept.count() * reduced.count() <= SMALL;
+        let is_kept = self.fastest_axis(shape).is_some_and(|axis| self.reduced >> axis & 1 == 0);
+        let has_tuples = is_kept && !is_small && are_rows_of_tuples(&kept, &reduced, size);
+        let by_rows = !is_kept || has_tuples;
 
         let fast = if by_rows { &reduced } else { &kept };
         let is_flat = by_rows && kept.rank() == 0 && reduced.rank() == 1;
@@ -181,7 +193,9 @@ impl Reduce {
             _ => 4,
         };
         share.reduced_runs = if is_small { most_runs } else { runs.next_power_of_two().min(most_runs) };
-        if !is_small && share.kept_width() == 1 {
+        if has_tuples {
+            (share.kept_runs, share.reduced_runs) = (kept.extents[0], 2);
+        } else if !is_small && share.kept_width() == 1 {
             share.kept_runs =
                 (IN_FLIGHT / (share.reduced_runs * run_bytes)).clamp(1, 4).min(1 << kept.count().ilog2());
         }
