@@ -1,5 +1,6 @@
 """What a worker process does with a case. Each step yields fields of the case's row."""
 
+import time
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from .operands import Cache
 from .table import Case
 
 Fields = dict[str, Any]
+NAP, MOST_NAPS = 0.004, 100
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,8 @@ class Bench:
 
     def _time(self, task: Task) -> Iterator[Fields]:
         case, budget = task.case, task.budget
+        if not self.ours.on_gpu:
+            _wait_for_spinning_threads()
         for blame, library in self._sides(task):
             yield {"running": blame}
             try:
@@ -95,6 +99,15 @@ class Bench:
                     yield {"seconds": call.median_seconds(budget)}
             except Exception as error:
                 yield {blame: _described(error)}
+
+
+def _wait_for_spinning_threads() -> None:
+    """OpenBLAS's spin for about 0.1 s after a call, and would take cores from the next cases."""
+    for _ in range(MOST_NAPS):
+        before = time.process_time()
+        time.sleep(NAP)
+        if time.process_time() - before < NAP / 4:
+            return
 
 
 def _described(error: Exception) -> str:
