@@ -80,15 +80,21 @@ pub unsafe fn gemm(
         // SAFETY: the piece lies inside the caller's matrices, and no other task writes its part of `c`.
         unsafe { multiply(piece, a, b, c) }
     };
-    let (tasks, grain) = (batch * down * across, TASK_WORK.div_ceil(rows * columns * k.max(1)));
+    let (tasks, grain) =
+        (batch * down * across, TASK_WORK.div_ceil(rows * columns * k.max(1) * weight(m.min(n))));
     cupric_workers::share(tasks, tasks / grain, |queue| queue.tasks().for_each(run));
+}
+
+/// The relative time of a multiplication in a product with a side of `width`. With a vector, each reads a new element.
+fn weight(width: usize) -> usize {
+    if width == 1 { 16 } else { 1 }
 }
 
 /// How long the pieces are along a side of the result that is `len` long, when the other side is `width`.
 fn piece_side(len: usize, width: usize, k: usize) -> usize {
     // A product with a vector streams the matrix once, which goes fastest in long runs.
     let longest = if width == 1 { 8 * PIECE_SIDE } else { PIECE_SIDE };
-    let work_per_line = (width * k).max(1);
+    let work_per_line = (width * k * weight(width)).max(1);
     let is_worth_halving = len >= width.max(128) && len * work_per_line >= 4 * TASK_WORK;
     let pieces = len.div_ceil(longest.max(TASK_WORK / work_per_line)).max(1 + usize::from(is_worth_halving));
     len.div_ceil(pieces).next_multiple_of(16).min(len)

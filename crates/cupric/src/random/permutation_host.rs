@@ -2,7 +2,10 @@
 //!
 //! A side of the network's grid has only about √`len` values, so the table is far smaller than the result.
 
+use std::ops::Range;
+
 use cupric_core::{Array, DType, Device, DeviceKind, Result};
+use cupric_workers::{share, threads_for};
 
 use super::permutation::Network;
 use super::philox::block_on_host;
@@ -11,6 +14,10 @@ use crate::launching::new_array;
 
 /// Positions that go through each round together, so that their look-ups overlap.
 const GROUP: usize = 16;
+
+/// Positions of a lane that make a task, and roughly the time of one in additions.
+const PIECE: usize = 1 << 12;
+const IMAGE_WORK: usize = 256;
 
 /// The most words in a table, which should stay in the cache.
 const MAX_WORDS: usize = 1 << 20;
@@ -44,22 +51,37 @@ impl Network {
         places.map(|(row, column)| row << self.column_bits | column)
     }
 
-    /// Fills `images`, in which `count` positions of each lane are `inner` apart.
-    fn fill(&self, state: State, [count, inner]: [usize; 2], images: &mut [i64]) {
-        let mut table = Vec::with_capacity(self.words());
-        for lane in 0..images.len() / count {
-            table.clear();
-            self.tabulate(state, lane * self.len).for_each(|word| table.push(word));
-            let origin = lane / inner * count * inner + lane % inner;
-            for first in (0..count).step_by(GROUP) {
-                let group =
-                    self.pass::<GROUP>(&table, std::array::from_fn(|nth| (first + nth).min(count - 1)));
-                for (position, mut image) in (first..count).zip(group) {
-                    while image >= self.len {
-                        [image] = self.pass(&table, [image]);
-                    }
-                    images[origin + position * inner] = image as i64;
+    /// Fills the `size` images at `address`, in which `count` positions of each lane are `inner` apart.
+    ///
+    /// # Safety
+    /// They are aligned `i64` that nothing else uses.
+    unsafe fn fill(&self, state: State, [count, inner, size]: [usize; 3], address: u64) {
+        let (pieces, threads) = (count.div_ceil(PIECE), threads_for(size.saturating_mul(IMAGE_WORK)));
+        share(size / count * pieces, threads, |queue| {
+            let (mut table, mut tabulated) = (Vec::with_capacity(self.words()), None);
+            for (lane, start) in queue.tasks().map(|task| (task / pieces, task % pieces * PIECE)) {
+                if tabulated.replace(lane) != Some(lane) {
+                    table.clear();
+                    self.tabulate(state, lane * self.len).for_each(|word| table.push(word));
                 }
+                let origin = lane / inner * count * inner + lane % inner;
+                self.each_image(&table, start..count.min(start + PIECE), |position, image| {
+                    // SAFETY: the caller's promise, and no other task has this position of this lane.
+                    unsafe { (address as *mut i64).add(origin + position * inner).write(image as i64) }
+                });
+            }
+        })
+    }
+
+    fn each_image(&self, table: &[u32], positions: Range<usize>, put: impl Fn(usize, usize)) {
+        let end = positions.end;
+        for first in positions.step_by(GROUP) {
+            let group = self.pass::<GROUP>(table, std::array::from_fn(|nth| (first + nth).min(end - 1)));
+            for (position, mut image) in (first..end).zip(group) {
+                while image >= self.len {
+                    [image] = self.pass(table, [image]);
+                }
+                put(position, image);
             }
         }
     }
@@ -72,7 +94,7 @@ impl Generator {
         device: &'static Device,
         network: Network,
         shape: &[usize],
-        axes: std::ops::Range<usize>,
+        axes: Range<usize>,
     ) -> Result<Option<Array>> {
         let [count, inner] =
             [&shape[axes.clone()], &shape[axes.end..]].map(|part| part.iter().product::<usize>());
@@ -84,8 +106,7 @@ impl Generator {
         let (state, size) = (self.advance(1), images.size());
         device.call_host("permutation", &[], &[&images], move |_, writes| {
             // SAFETY: these are the elements of a new dense array.
-            let images = unsafe { std::slice::from_raw_parts_mut(writes[0] as *mut i64, size) };
-            network.fill(state, [count, inner], images)
+            unsafe { network.fill(state, [count, inner, size], writes[0]) }
         })?;
         Ok(Some(images))
     }

@@ -98,8 +98,9 @@ def mahalanobis(a: Any, b: Any, VI: Any) -> Any:
     if VI.shape != (len(a), len(a)):
         raise ValueError(f"mahalanobis: VI of shape {VI.shape} does not fit {len(a)} features")
     if a.ndim == 1:
-        gap = a - b
-        return cp.sqrt(gap.dot(VI.dot(gap)))
+        # The transpose gives the same form, and products along contiguous rows are the quicker.
+        gap, rows = a - b, VI.T if VI.flags.f_contiguous else VI
+        return cp.sqrt(gap.dot(rows.dot(gap)))
     # Moving the origin among the points keeps the digits of their images' differences.
     first = a[:, :1].sum(axis=1, keepdims=True)
     images = [cp.tensordot(VI, x - cp.where(cp.isfinite(first), first, 0), 1) for x in (a, b)]
