@@ -131,7 +131,18 @@ def test_a_producer_is_fused_and_a_small_scan_is_one_launch():
     a = cp.asarray(values((4, 90)))
     with counting() as count:
         cp.nancumsum(a * a + 1, axis=1)
-    assert (count.launches, count.allocations) == (1, 1)
+    assert count.launches == 1
+    # The CPU's plain loop stores its operand.
+    assert count.allocations == 1 or cp.device_name() == "cpu"
+
+
+@pytest.mark.parametrize("length", [3000, 90_000])
+@pytest.mark.parametrize("kind", ["float32", "float64"])
+def test_running_sums_keep_what_rounding_drops(kind, length):
+    terms = np.zeros(length, kind)
+    terms[0], terms[100::100], terms[-1] = 4 / np.finfo(kind).eps, 1, -4 / np.finfo(kind).eps
+    assert cp.cumsum(cp.asarray(terms))[-1].item() == length // 100 - 1
+    check(lambda xp, a: a.cumsum(), np.array([-0.0, -0.0, 1, np.inf, 1, -np.inf], kind))
 
 
 @pytest.mark.parametrize("name", SCANS)

@@ -7,6 +7,9 @@ use crate::layout::{common_order, normalize_axis};
 use crate::template::Combiner;
 use crate::{Array, Layout, Order, Reducer, Result};
 
+/// Past this many floats, the CPU's kernels gain more from threads and fusion than their launches cost.
+const MOST_LOOPED_FLOATS: usize = 1 << 16;
+
 impl Array {
     /// What `reducer` gives for each leading part of `axis`, with the elements cast to `dtype`. The result has
     /// that dtype, and this array's order of axes.
@@ -21,15 +24,15 @@ impl Array {
         Ok(Array::new(Allocation::stored(buffer), layout, dtype))
     }
 
-    /// [`Array::scan`] with a reducer that adds. On the CPU, nothing beats a plain loop at 64-bit integers.
+    /// [`Array::scan`] with a reducer that adds. On the CPU, nothing beats a plain loop at 64-bit integers, or at few floats.
     pub fn scan_sums(&self, sum: &'static Reducer, axis: isize, dtype: DType) -> Result<Array> {
         let is_along_rows = normalize_axis(axis, self.ndim())? + 1 == self.ndim()
             && self.layout.is_contiguous(self.dtype, Order::C);
-        if is_along_rows
-            && matches!(dtype, DType::I64 | DType::U64)
-            && self.size() > 0
-            && !self.device().runs_grids()
-        {
+        let suits_loop = match dtype {
+            DType::F32 | DType::F64 => self.size() <= MOST_LOOPED_FLOATS,
+            _ => matches!(dtype, DType::I64 | DType::U64),
+        };
+        if is_along_rows && suits_loop && self.size() > 0 && !self.device().runs_grids() {
             return self.sum_rows_on_host(dtype);
         }
         self.scan(sum, axis, dtype)

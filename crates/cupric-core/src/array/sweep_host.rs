@@ -1,4 +1,4 @@
-//! The CPU's integer sums, compactions and tallies. Each step depends on the last, so they are plain loops over
+//! The CPU's running sums, compactions and tallies. Each step depends on the last, so they are plain loops over
 //! stored operands, where the executor's lanes would gain nothing.
 
 use std::slice;
@@ -69,6 +69,22 @@ impl Output {
         // SAFETY: the buffer has this many bytes, and the graph's lock keeps others away.
         fill(unsafe { slice::from_raw_parts_mut(self.0.address_at(0) as *mut _, self.0.bytes / N) });
     }
+
+    /// Fills it with what `step` gives for each of `terms`, from the `initial` state in each row of `length`.
+    fn scan<S: Copy, const N: usize>(
+        &self,
+        terms: &Run,
+        length: usize,
+        initial: S,
+        step: impl Fn(&mut S, [u8; N]) -> [u8; N],
+    ) {
+        self.fill(|results| {
+            for (results, terms) in results.chunks_mut(length).zip(terms.items().chunks(length)) {
+                let mut state = initial;
+                results.iter_mut().zip(terms).for_each(|(result, &term)| *result = step(&mut state, term));
+            }
+        })
+    }
 }
 
 impl Array {
@@ -90,21 +106,24 @@ impl Array {
         run_loop(&self.device().current_stream(), name, bytes, run)
     }
 
+    /// For `F32`, `F64` and the 64-bit integers. Floats are as precise as in a kernel.
     pub(super) fn sum_rows_on_host(&self, dtype: DType) -> Result<Array> {
         let (terms, length) = (self.as_run(self.shape(), dtype)?, self.shape()[self.ndim() - 1]);
         let sums = Array::empty(self.device(), Layout::dense(self.shape(), dtype, Order::C)?, dtype)?;
         graph::with(|graph| {
             let (terms, sums) = (Run::read(graph, &terms)?, Output::of(graph, &sums)?);
-            self.host_loop("scan_sum", 2 * terms.bytes, move || {
-                sums.fill(|sums| {
-                    for (sums, terms) in sums.chunks_mut(length).zip(terms.items().chunks(length)) {
-                        let mut total = 0_u64;
-                        for (sum, &term) in sums.iter_mut().zip(terms) {
-                            total = total.wrapping_add(u64::from_ne_bytes(term));
-                            *sum = total.to_ne_bytes();
-                        }
-                    }
-                })
+            self.host_loop("scan_sum", 2 * terms.bytes, move || match dtype {
+                DType::F32 => sums.scan(&terms, length, -0.0, |total, term| {
+                    *total += f64::from(f32::from_ne_bytes(term));
+                    (*total as f32).to_ne_bytes()
+                }),
+                DType::F64 => sums.scan(&terms, length, [-0.0; 2], |state, term| {
+                    add_compensated(state, f64::from_ne_bytes(term)).to_ne_bytes()
+                }),
+                _ => sums.scan(&terms, length, 0_u64, |total, term| {
+                    *total = total.wrapping_add(u64::from_ne_bytes(term));
+                    total.to_ne_bytes()
+                }),
             })
         })?;
         Ok(sums)
@@ -152,6 +171,15 @@ fn run_loop(stream: &Stream, name: &str, bytes: usize, run: impl Fn() + Send + S
         Ok(())
     };
     stream.traced(|| Work::kernel(name, bytes), || stream.submit(work))
+}
+
+/// Adds to a sum that carries its rounding error, and returns their total.
+fn add_compensated([sum, error]: &mut [f64; 2], term: f64) -> f64 {
+    let before = std::mem::replace(sum, *sum + term);
+    let from_term = *sum - before;
+    *error += (before - (*sum - from_term)) + (term - from_term);
+    // Once a sum is infinite its error is NaN. Subtracting +0, unlike adding it, keeps the sign of a zero.
+    if error.is_finite() { *sum - (0.0 - *error) } else { *sum }
 }
 
 /// Of at most 255 bytes. Counting in bytes lets the loop take many at a time.
