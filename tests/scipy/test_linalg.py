@@ -115,6 +115,20 @@ def test_special_matrices():
     agree("block_diag")
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("view", [np.s_[1:, 1:], np.s_[:0:-1, 1:], np.s_[:0:-1, :0:-1]], ids=str)
+def test_one_right_side_reads_only_its_triangle(view, dtype):
+    b = values(37, dtype)
+    for lower, trans, unit in itertools.product([False, True], repeat=3):
+        whole = np.full((38, 38), np.nan, dtype)
+        is_read = np.tri(37, k=-unit, dtype=bool)
+        whole[view] = np.where(is_read if lower else is_read.T, dominant((37, 37)) / 400, np.nan)
+        options = int(trans), lower, unit, False, False
+        expected = scipy.linalg.solve_triangular(whole[view], b, *options)
+        found = linalg.solve_triangular(cp.asarray(whole)[view], b, *options)
+        assert_matches(found, expected, atol=100 * np.finfo(dtype).eps * abs(expected).max())
+
+
 def test_bandwidth():
     for a in (np.triu(np.tril(values((6, 9)), 3), -1), np.zeros((6, 9))):
         assert linalg.bandwidth(a) == scipy.linalg.bandwidth(a)

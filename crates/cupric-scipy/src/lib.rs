@@ -12,3 +12,4 @@ pub mod signal;
 pub mod sparse;
 pub mod special;
 pub mod spline;
+pub mod substitution;

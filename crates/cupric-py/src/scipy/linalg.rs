@@ -1,6 +1,7 @@
 //! The solvers behind `cupric.scipy.linalg`.
 
 use cupric::solver::{self, Attempt};
+use cupric_scipy::substitution::{self, Triangle};
 use pyo3::prelude::*;
 
 use crate::convert::{ArrayLike, Dtype};
@@ -8,7 +9,7 @@ use crate::error::Result;
 use crate::ndarray::NdArray;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    add_functions!(module: factor_lu, solve_lower, row_destinations, hadamard)
+    add_functions!(module: factor_lu, solve_lower, substitute_on_cpu, row_destinations, hadamard)
 }
 
 #[pyfunction]
@@ -27,6 +28,17 @@ fn factor_lu(a: ArrayLike<'_>) -> Result<(NdArray, NdArray, NdArray)> {
 #[pyfunction]
 fn solve_lower(a: ArrayLike<'_>, b: ArrayLike<'_>) -> Result<NdArray> {
     Ok(NdArray::new(solver::solve_lower(&a, &b)?))
+}
+
+/// Solves with one triangle of `a`, if the CPU's plain loop suits the system.
+#[pyfunction]
+fn substitute_on_cpu(
+    a: ArrayLike<'_>,
+    b: ArrayLike<'_>,
+    is_lower: bool,
+    is_unit: bool,
+) -> Result<Option<NdArray>> {
+    Ok(substitution::substitute(&a, &b, Triangle { is_lower, is_unit })?.map(NdArray::new))
 }
 
 /// Returns where each row ends up after the swaps of an LU factorisation.

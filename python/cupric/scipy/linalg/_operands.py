@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 import cupric as cp
-from cupric._core import as_operand, ndarray, solve_lower
+from cupric._core import as_operand, ndarray, solve_lower, substitute_on_cpu
 from cupric._typing import ArrayLike
 
 # From this many matrices on, one batched elimination beats a library call for each.
@@ -63,6 +63,8 @@ def heights(a: ndarray) -> ndarray:
 
 def substitute(a: ndarray, b: ndarray, lower: bool, unit_diagonal: bool = False) -> ndarray:
     """Solves with one triangle of `a`, whose stack can be broadcast to that of `b`."""
+    if (x := substitute_on_cpu(a, b, bool(lower), bool(unit_diagonal))) is not None:
+        return x
     if unit_diagonal:
         a = cp.where(heights(a) == 0, 1, a)
     if a.shape[:-2] != b.shape[:-2]:
