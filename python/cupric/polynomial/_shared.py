@@ -11,6 +11,18 @@ from cupric._operands import inexact
 from cupric._typing import ArrayLike
 from cupric.linalg import eigvals, lstsq
 
+# Past this degree, repeated squaring loses more of a double's digits than a running product does.
+_MOST_SQUARED = 7
+
+
+def powers(x: ndarray, degree: int) -> ndarray:
+    """The powers of `x` from 0 to `degree`, along a new first axis."""
+    if degree <= _MOST_SQUARED or x.dtype.char not in "dD":
+        return poly_powers(x, degree)
+    result = ones((degree + 1, *x.shape), x.dtype)
+    result[1:] = x
+    return result.cumprod(0)
+
 
 def whole_power(coefficients: ndarray, exponent: int) -> ndarray:
     """A polynomial to a power, by repeated squaring."""
@@ -56,7 +68,7 @@ def fit(
             f"its own, but their shapes are {x.shape} and {y.shape}"
         )
     rcond = len(x) * np.finfo(x.dtype).eps if rcond is None else rcond
-    rows = poly_powers(x.astype(np.result_type(x.dtype, least)), degree)[terms]
+    rows = powers(x.astype(np.result_type(x.dtype, least)), degree)[terms]
     if w is not None:
         w = inexact(w)
         if w.shape != x.shape:

@@ -15,7 +15,7 @@ from cupric._manipulation import atleast_1d
 from cupric._operands import inexact, natural
 from cupric._runtime import asnumpy
 from cupric._typing import ArrayLike
-from cupric.polynomial._shared import eigenvalues, fit, warn_if_deficient, whole_power
+from cupric.polynomial._shared import eigenvalues, fit, powers, warn_if_deficient, whole_power
 from cupric.polynomial.polyutils import as_series, trimcoef, trimseq
 
 __all__ = [
@@ -207,9 +207,7 @@ def polygrid3d(x: ArrayLike, y: ArrayLike, z: ArrayLike, c: ArrayLike) -> ndarra
 
 def polyvander(x: ArrayLike, deg: int) -> ndarray:
     """Returns the powers of `x` from 0 to `deg`, along a new last axis."""
-    return moveaxis(
-        _core.poly_powers(inexact(atleast_1d(x)), natural("polyvander: deg", deg)), 0, -1
-    )
+    return moveaxis(powers(inexact(atleast_1d(x)), natural("polyvander: deg", deg)), 0, -1)
 
 
 def _products_of_powers(coordinates: Sequence[ArrayLike], degrees: Sequence[int]) -> ndarray:
