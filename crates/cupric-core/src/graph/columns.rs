@@ -9,7 +9,7 @@ use std::sync::{Arc, Weak};
 
 use super::launch::MAX_OUTPUTS;
 use super::node::{Node, Operand, View};
-use super::record::pattern_of;
+use super::record::{may_wait, pattern_of};
 use super::region::{Blocked, Keeping, Pattern, Plan, Root, fuse};
 use super::version::{Version, Versions};
 use super::{Allocation, Graph};
@@ -56,6 +56,7 @@ pub(crate) fn are_columns(parts: &[&Array], row_bytes: usize) -> bool {
     (2..=MAX_OUTPUTS).contains(&parts.len())
         && row_bytes <= LINE_BYTES as usize
         && parts.iter().all(|part| part.size() >= LONG && part.shape() == parts[0].shape())
+        && may_wait(parts.iter().copied())
 }
 
 impl Column {
