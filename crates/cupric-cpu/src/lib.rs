@@ -65,7 +65,7 @@ pub use cupric_faer::{Matrices, gemm, vdot};
 use cupric_ir::{Arg, Geometry, Kernel};
 use cupric_workers as workers;
 pub use grid::Fault;
-pub use prefetch::fetch as prefetch;
+pub use prefetch::prefetch;
 use smallvec::SmallVec;
 
 /// The most lanes that may take different paths, which is also the most threads in a block.

@@ -140,12 +140,21 @@ impl Prefetcher {
     }
 }
 
-/// Asks for so many lines of the cache from `address` on.
-///
+/// Asks for the line of the cache that holds `address`.
+#[inline(always)]
+pub fn prefetch(_address: u64) {
+    // SAFETY: a prefetch is a hint, which faults at no address.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch(_address as *const i8, _MM_HINT_T0)
+    };
+}
+
 /// The loop is written out because it must not be unrolled: a denser burst measured slower than none at all.
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
-pub fn fetch(address: u64, lines: u64) {
+fn fetch(address: u64, lines: u64) {
     if lines > 0 {
         // SAFETY: a prefetch is a hint, which faults at no address.
         unsafe {
@@ -164,4 +173,4 @@ pub fn fetch(address: u64, lines: u64) {
 }
 
 #[cfg(not(target_arch = "x86_64"))]
-pub fn fetch(_address: u64, _lines: u64) {}
+fn fetch(_address: u64, _lines: u64) {}

@@ -47,22 +47,46 @@ unsafe fn update<T: Updated>(
     offsets: &[[u8; 8]],
     values: *const u8,
 ) {
-    for (nth, &offset) in offsets.iter().enumerate() {
-        if let Some(&later) = offsets.get(nth + AHEAD) {
-            cupric_cpu::prefetch(first.wrapping_add(u64::from_ne_bytes(later)), 1);
+    // SAFETY: the caller's promise.
+    unsafe {
+        match how {
+            Scatter::Min => {
+                update_by(|old: T, new| extreme(old, new, new < old), first, limits, offsets, values)
+            }
+            Scatter::Max => {
+                update_by(|old: T, new| extreme(old, new, new > old), first, limits, offsets, values)
+            }
+            _ => update_by(T::plus, first, limits, offsets, values),
         }
-        let offset = isize::from_ne_bytes(offset).max(limits[0]).min(limits[1]);
+    }
+}
+
+/// # Safety
+/// As for [`update`].
+unsafe fn update_by<T>(
+    combine: impl Fn(T, T) -> T,
+    first: u64,
+    limits: [isize; 2],
+    offsets: &[[u8; 8]],
+    values: *const u8,
+) {
+    let update = |nth: usize| {
+        let offset = isize::from_ne_bytes(offsets[nth]).max(limits[0]).min(limits[1]);
         // SAFETY: the caller's promise.
         unsafe {
             let element = (first as *mut T).byte_offset(offset);
-            let (old, new) = (element.read_unaligned(), values.cast::<T>().add(nth).read_unaligned());
-            element.write_unaligned(match how {
-                Scatter::Min => extreme(old, new, new < old),
-                Scatter::Max => extreme(old, new, new > old),
-                _ => old.plus(new),
-            });
+            element.write_unaligned(combine(
+                element.read_unaligned(),
+                values.cast::<T>().add(nth).read_unaligned(),
+            ));
         }
+    };
+    let later = offsets.get(AHEAD..).unwrap_or_default();
+    for (nth, &offset) in later.iter().enumerate() {
+        cupric_cpu::prefetch(first.wrapping_add(u64::from_ne_bytes(offset)));
+        update(nth);
     }
+    (later.len()..offsets.len()).for_each(update);
 }
 
 impl Array {
