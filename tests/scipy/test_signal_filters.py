@@ -157,7 +157,7 @@ def test_upfirdn(mode):
 @pytest.mark.parametrize("dtype", "fD")
 def test_upfirdn_of_long_lines(dtype):
     x = noise((3, 1300), dtype)
-    for taps, up, down in [(31, 1, 1), (2, 5, 1), (31, 2, 3), (1500, 1, 7), (64, 6, 4)]:
+    for taps, up, down in [(31, 1, 1), (2, 5, 1), (31, 2, 3), (1500, 1, 7), (64, 6, 4), (9, 2, 13)]:
         agree("upfirdn", noise(taps, dtype), x, up, down)
     lines = cp.asarray(x)[::-2, 5:]
     expected = reference.resample_poly(x[::-2, 5:], 3, 2, 1)

@@ -75,22 +75,35 @@ widest! {
     /// Writes the outputs from the `first` on. Those that are `up` apart have one phase.
     fn add_up<T: Sample>(taps: &[T], x: &[T], rates: Rates, first: usize, results: &mut [T]) {
         let Rates { up, down, shift, .. } = rates;
-        let mut sums = [T::default(); BLOCK];
+        let (mut sums, mut gathered) = ([T::default(); BLOCK], Vec::new());
         for start in 0..up.min(results.len()) {
             let (time, sums) = ((first + start) * down + shift, &mut sums[..(results.len() - start).div_ceil(up)]);
             sums.fill(T::default());
-            for (age, &tap) in taps.iter().skip(time % up).step_by(up).enumerate() {
-                // Sum `k` takes the sample `newest + k * down - age`, if there is one.
-                let newest = time / up;
-                let skipped = age.saturating_sub(newest).div_ceil(down);
-                let (Some(sums), Some(samples)) = (sums.get_mut(skipped..), x.get(newest + skipped * down - age..))
-                else {
+            let phase = taps.iter().skip(time % up).step_by(up);
+            // Sum `k` takes the sample `time / up + k * down - age`, if there is one. Taps whose ages are `down`
+            // apart thus take the same samples, which are made contiguous unless one tap has them alone.
+            for youngest in 0..down.min(phase.len()) {
+                let taps = phase.clone().skip(youngest).step_by(down);
+                let reach = youngest + (taps.len() - 1) * down;
+                let missing = reach.saturating_sub(time / up).div_ceil(down);
+                let rest = x.get(time / up + missing * down - reach..).unwrap_or_default();
+                if let (1, Some(&tap), 2..) = (taps.len(), taps.clone().next(), down) {
+                    let pairs = sums[missing..].iter_mut().zip(rest.chunks(down));
+                    pairs.for_each(|(sum, samples)| *sum += samples[0] * tap);
                     continue;
-                };
-                if down == 1 {
-                    sums.iter_mut().zip(samples).for_each(|(sum, &sample)| *sum += sample * tap);
+                }
+                let samples = if down == 1 {
+                    rest
                 } else {
-                    sums.iter_mut().zip(samples.chunks(down)).for_each(|(sum, samples)| *sum += samples[0] * tap);
+                    let count = rest.len().div_ceil(down).min(sums.len() + taps.len() - 1 - missing);
+                    gathered.clear();
+                    gathered.extend((0..count).map(|nth| rest[nth * down]));
+                    &gathered
+                };
+                for (older, &tap) in (0..taps.len()).rev().zip(taps) {
+                    let sums = sums.get_mut(missing.saturating_sub(older)..).unwrap_or_default();
+                    let samples = samples.get(older.saturating_sub(missing)..).unwrap_or_default();
+                    sums.iter_mut().zip(samples).for_each(|(sum, &sample)| *sum += sample * tap);
                 }
             }
             results[start..].iter_mut().step_by(up).zip(sums).for_each(|(result, sum)| *result = *sum);
