@@ -5,7 +5,6 @@ from typing import Any
 
 import cupric as cp
 from cupric import ndarray
-from cupric._core import is_on_cpu
 from cupric._typing import ArrayLike
 
 __all__ = ["lombscargle", "vectorstrength"]
@@ -18,9 +17,6 @@ def _moments(x: ndarray, freqs: ndarray, y: ndarray, w: Any, has_mean: bool) -> 
     """Each frequency's weighted sums of its phasors: times `y`, squared, and for a mean alone."""
     phases = freqs[:, None] * x
     phasors = cp.cos(phases) + 1j * cp.sin(phases)
-    if is_on_cpu(x):
-        # There, reductions do not share a pass.
-        cp.eval(phasors)
     terms = [phasors * (w * y), phasors * phasors * w] + ([phasors * w] if has_mean else [])
     del phases, phasors
     return [term.sum(1) for term in terms]
