@@ -351,7 +351,8 @@ impl<'a> Region<'a> {
     /// Whether the pending `version` is no obstacle yet, and has the shape of those that are.
     fn is_new_obstacle(&self, version: &Arc<Version>) -> bool {
         let shape = |version: &Arc<Version>| version.node(self.key).map(|node| node.shape.clone());
-        !self.is_obstacle(version) && self.obstacles.first().is_none_or(|first| shape(first) == shape(version))
+        !self.is_obstacle(version)
+            && self.obstacles.first().is_none_or(|first| shape(first) == shape(version))
     }
 
     #[inline]
