@@ -336,9 +336,10 @@ impl<'a> Region<'a> {
     /// to others that can share its kernel.
     #[cold]
     fn block_on(&mut self, version: &Arc<Version>, dtype: DType) -> Result<StepId, Stop> {
-        let first = self.obstacles.first().unwrap_or(version);
-        let goes_on = first.bytes(self.key) >= LARGE_BYTES && !self.plan.fused.is_full();
-        if self.is_new_obstacle(version) {
+        let [node, first] = [version, self.obstacles.first().unwrap_or(version)]
+            .map(|version| version.node(self.key).expect("obstacles are pending"));
+        let goes_on = first.bytes() >= LARGE_BYTES && !self.plan.fused.is_full();
+        if same(&node.shape, &first.shape) && !self.is_obstacle(version) {
             // Once its operand is stored, this may be cheap to compute.
             if !self.obstacles.is_empty() && self.graph.reads_any(version, &self.obstacles) {
                 return Err(Stop::Blocked);
@@ -346,13 +347,6 @@ impl<'a> Region<'a> {
             self.obstacles.push(version.clone());
         }
         if goes_on { Ok(self.plan.fused.scalar(Scalar::int(dtype, 0))) } else { Err(Stop::Blocked) }
-    }
-
-    /// Whether the pending `version` is no obstacle yet, and has the shape of those that are.
-    fn is_new_obstacle(&self, version: &Arc<Version>) -> bool {
-        let shape = |version: &Arc<Version>| version.node(self.key).map(|node| node.shape.clone());
-        !self.is_obstacle(version)
-            && self.obstacles.first().is_none_or(|first| shape(first) == shape(version))
     }
 
     #[inline]
@@ -438,10 +432,7 @@ impl<'a> Region<'a> {
             if !updates || self.keeping == Keeping::Anywhere && self.maps[map] == node.dense {
                 self.plan.kept.push(Kept { version: version.clone(), map: self.maps[map].clone(), step });
             } else if reading.choose(self.regrets, || false) == Choice::StoreFirst {
-                // Updates that read each other, as of a velocity and a position, still share a kernel.
-                if self.is_new_obstacle(version) {
-                    self.obstacles.push(version.clone());
-                }
+                return Ok(None);
             } else {
                 self.inlined.push((node, reading.share()));
             }
