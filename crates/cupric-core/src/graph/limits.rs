@@ -78,7 +78,7 @@ impl Graph {
                 None => 2,
                 Some(node) if view.map.is_none() || node.size() <= shape.iter().product() => 0,
                 // A short reduction reads each of a few columns.
-                Some(_) if operands.len() > 2 && previous == Some(Arc::as_ptr(&view.version)) => 0,
+                Some(_) if operands.len() > 2 && previous == Some(Arc::as_ptr(&view.version)) => 2,
                 // Part of a pending value: a chain of these is a stencil, which will be launched step by step.
                 Some(_) => 8,
             };
